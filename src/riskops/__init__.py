@@ -1,0 +1,47 @@
+"""Clinical risk models from one YAML file. The verbs load their libraries when first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from riskops.core import telemetry
+from riskops.core.errors import DataError, RefusedError, RiskopsError, SpecError
+
+telemetry.switch_off()
+
+if TYPE_CHECKING:
+    from riskops.workflows.approve import approve as approve
+    from riskops.workflows.check import check as check
+    from riskops.workflows.demo import demo as demo
+    from riskops.workflows.extract import extract as extract
+    from riskops.workflows.load import load as load
+    from riskops.workflows.models import models as models
+    from riskops.workflows.monitor import monitor as monitor
+    from riskops.workflows.plan import plan as plan
+    from riskops.workflows.predict import predict as predict
+    from riskops.workflows.serve import serve as serve
+    from riskops.workflows.train import train as train
+
+_VERBS = [
+    "approve",
+    "check",
+    "demo",
+    "extract",
+    "load",
+    "models",
+    "monitor",
+    "plan",
+    "predict",
+    "serve",
+    "train",
+]
+__all__ = ["DataError", "RefusedError", "RiskopsError", "SpecError"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _VERBS:
+        raise AttributeError(f"module 'riskops' has no attribute {name!r}")
+    return getattr(import_module(f"riskops.workflows.{name}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_VERBS]

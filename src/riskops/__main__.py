@@ -1,0 +1,3 @@
+from riskops.cli import main
+
+main()

@@ -1,0 +1,35 @@
+"""The command line: options in, tables and progress out. Commands import their work late."""
+
+import signal
+import sys
+
+import typer
+
+from riskops.cli import demo, monitoring, registry, serving, specs, training
+from riskops.cli.output import FAILED, complain
+from riskops.core.errors import RiskopsError
+
+app = typer.Typer(
+    name="riskops",
+    help="Clinical risk models from one YAML file: trained, reviewed, served and monitored.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # Its tracebacks can show variables, and so patients' values.
+)
+for group in (demo, specs, training, registry, serving, monitoring):
+    app.add_typer(group.commands)
+
+
+def main() -> None:
+    # Stopping by signal takes the same way out as Ctrl-C, so servers and drafts are cleaned up.
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+    try:
+        app()
+    except RiskopsError as error:
+        complain(str(error))
+        sys.exit(FAILED)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.exit(FAILED)

@@ -1,0 +1,81 @@
+"""Commands that read a spec and fit nothing."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import riskops
+from riskops.cli.output import FAILED, AsJson, note, print_json, print_table, say
+from riskops.core.masking import show_count
+
+commands = typer.Typer()
+
+SpecFile = Annotated[Path, typer.Argument(help="A spec file.")]
+
+
+@commands.command()
+def check(
+    specs: Annotated[list[Path], typer.Argument(help="Spec files.")], as_json: AsJson = False
+) -> None:
+    """Validate specs, without reading data."""
+    results = []
+    for file in specs:
+        problems = []
+        try:
+            name = riskops.check(file).name
+            if not as_json:
+                say(f"{file}: `{name}` is valid.")
+        except riskops.SpecError as error:
+            problems = error.problems
+            note(str(error))
+        results.append({"file": file, "valid": not problems, "problems": problems})
+    if as_json:
+        print_json({"specs": results})
+    if not all(result["valid"] for result in results):
+        raise typer.Exit(FAILED)
+
+
+@commands.command()
+def plan(
+    spec: SpecFile,
+    sql: Annotated[bool, typer.Option("--sql", help="Print the queries.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the cohort, likely leaks and the work that training would do."""
+    result = riskops.plan(spec)
+    if as_json:
+        return print_json(result)
+    print_table(
+        ["Step", "Removed", "Unknown", "Remaining"],
+        (
+            [step.name, *map(show_count, (step.removed, step.unknown, step.remaining))]
+            for step in result.attrition
+        ),
+    )
+    rows, patients, events = map(show_count, (result.rows, result.patients, result.events))
+    say(f"{rows} rows of {patients} patients, with {events} events.")
+    shown = ", ".join(result.features[:40]) + (", ..." if len(result.features) > 40 else "")
+    say(f"{len(result.features):,} features: {shown}")
+    say(f"Training fits at most {result.fits:,} models.")
+    for warning in result.warnings:
+        say(f"Warning: {warning}")
+    for query in result.sql if sql else ():
+        say(f"\n{query};")
+    say(f"\nNext: riskops train {shlex.quote(str(spec))}")
+
+
+@commands.command()
+def extract(
+    spec: SpecFile,
+    out: Annotated[Path, typer.Option(help="A .csv, .csv.gz or .parquet file.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write the cohort, with its outcome and every variable."""
+    from riskops.workflows.extract import extract_to
+
+    rows = extract_to(spec, out)
+    if as_json:
+        return print_json({"rows": rows, "out": out})
+    say(f"Wrote {show_count(rows)} rows to {out}.")

@@ -1,0 +1,138 @@
+"""Compiling a spec's expressions and feature list against the variables that a source offers."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from riskops.cohort.definition import BaselineColumn, Criterion, Feature, Subgroup
+from riskops.cohort.program import Program, compile_program
+from riskops.core.documents import KeyPath
+from riskops.core.errors import Problem, SpecError, did_you_mean
+from riskops.core.names import matches, name_key
+from riskops.sources.columns import Kind
+from riskops.spec import Spec
+
+CONDITION: tuple[Kind, ...] = ("boolean", "number")
+QUANTITY: tuple[Kind, ...] = ("number", "boolean")
+LABEL: tuple[Kind, ...] = ("text", "number", "boolean")
+
+
+@dataclass(frozen=True)
+class Stated:
+    """An expression, where the spec states it, and the kinds of result that fit there."""
+
+    path: KeyPath
+    text: str
+    kinds: tuple[Kind, ...] = ("number", "boolean", "text", "time")
+
+    @property
+    def column(self) -> str:
+        """A variable goes by its own name, and anything else by its key in the spec."""
+        return ".".join(map(str, self.path[1:] if self.path[0] == "variables" else self.path))
+
+
+@dataclass
+class Compiler:
+    """Collects the expressions that every source shares. A source adds its own with `state`."""
+
+    spec: Spec
+    stated: dict[str, Stated] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        spec = self.spec
+        self.variables = [
+            self.state(Stated(("variables", n), t)) for n, t in spec.variables.items()
+        ]
+        self.criteria = tuple(
+            Criterion(
+                name=name,
+                rule=rule,
+                column=self.state(Stated(("cohort", rule, name), text, CONDITION)),
+            )
+            for rule in ("include", "exclude", "development_only")
+            for name, text in getattr(spec.cohort, rule).items()
+        )
+        self.baselines = tuple(
+            BaselineColumn(
+                name=baseline.name,
+                column=self.state(Stated(("baseline", i, form), text, QUANTITY)),
+                is_risk=form == "risk",
+            )
+            for i, baseline in enumerate(spec.baseline)
+            for form in ("points", "risk")
+            if (text := getattr(baseline, form)) is not None
+        )
+        self.subgroups = tuple(
+            Subgroup(name=name, column=self.state(Stated(("subgroups", name), text, LABEL)))
+            for name, text in spec.subgroups.items()
+        )
+
+    def state(self, expression: Stated) -> str:
+        """Add an expression, and give the name of the column that will hold it."""
+        self.stated[expression.column] = expression
+        return expression.column
+
+    def report(self, path: KeyPath, message: str) -> None:
+        self.problems.append(self.spec.problem(path, message))
+
+    def raise_problems(self) -> None:
+        if self.problems:
+            raise SpecError(self.problems)
+
+    def compile(self, inputs: Mapping[str, Kind], hints: Mapping[str, str]) -> Program:
+        """`hints` say why an input has the kind that it has, for messages about it."""
+        expressions = {column: stated.text for column, stated in self.stated.items()}
+        program, faults = compile_program(expressions, inputs)
+        for step in program.steps:
+            wanted = self.stated[step.name].kinds
+            if step.kind not in wanted:
+                need = "true or false" if wanted == CONDITION else f"a {wanted[0]}"
+                faults[step.name] = f"`{step.expression}` is {step.kind}, and must be {need}."
+        for column, fault in faults.items():
+            notes = [hint for name, hint in hints.items() if f"`{name}` is text" in fault]
+            self.report(self.stated[column].path, " ".join([fault, *notes]))
+        return program
+
+    def match_features(self, candidates: Iterable[str], barred: Mapping[str, str]) -> list[str]:
+        """The variables that `features` selects. `barred` says why some cannot be."""
+        ordered = sorted(candidates, key=name_key)
+        chosen: dict[str, None] = {}
+        for section in ("include", "except"):
+            patterns = (
+                self.spec.features.include if section == "include" else self.spec.features.except_
+            )
+            for i, pattern in enumerate(patterns):
+                found = [name for name in ordered if matches(pattern, name)]
+                path = ("features", section, i)
+                if not found:
+                    self.report(
+                        path, f"No variable matches `{pattern}`.{did_you_mean(pattern, ordered)}"
+                    )
+                elif section == "except":
+                    chosen = {name: None for name in chosen if name not in found}
+                elif "*" not in pattern and found[0] in barred:
+                    self.report(path, f"`{pattern}` cannot be a feature: {barred[found[0]]}.")
+                else:
+                    chosen |= {name: None for name in found if name not in barred}
+        if not chosen and not self.problems:
+            self.report(["features"], "No variable that can be a feature is selected.")
+        return list(chosen)
+
+
+def describe_features(
+    chosen: Iterable[str], kinds: Mapping[str, Kind], categorical: Iterable[str]
+) -> tuple[Feature, ...]:
+    codes = set(map(name_key, categorical))
+    return tuple(
+        Feature(name=n, kind=kinds[n], categorical=kinds[n] == "text" or name_key(n) in codes)
+        for n in chosen
+    )
+
+
+def spread(program: Program, reasons: Mapping[str, str]) -> dict[str, str]:
+    """Extend reasons for barring variables to all that is derived from those variables."""
+    barred = dict(reasons)
+    for step in program.steps:
+        if source := next((name for name in step.reads.values() if name in barred), None):
+            barred.setdefault(step.name, f"it is derived from `{source}`, and {barred[source]}")
+    return barred

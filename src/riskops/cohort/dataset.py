@@ -1,0 +1,118 @@
+"""Rows at their index times, and those rows with their outcomes."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pyarrow as pa
+
+from riskops.cohort.attrition import AttritionStep, show_attrition
+from riskops.cohort.definition import Definition, Membership
+from riskops.core.arrays import Bools, Ints
+from riskops.core.errors import DataError
+from riskops.stats.outcomes import Outcomes
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What was known at each row's index time. Identifiers are text."""
+
+    id: pa.Array
+    subject: pa.Array
+    """Null throughout if the source does not identify patients."""
+    index_time: pa.Array
+    values: pa.Table
+    """Every variable, and a column for each criterion, baseline and subgroup."""
+    membership: Membership
+    sparse: "csr_array | None" = None
+    """The sparse features, in the order of `Definition.features`."""
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    def take(self, positions: Ints) -> Self:
+        member = self.membership
+        return replace(
+            self,
+            id=self.id.take(positions),
+            subject=self.subject.take(positions),
+            index_time=self.index_time.take(positions),
+            values=self.values.take(positions),
+            membership=Membership(member.reason.take(positions), member.in_cohort.take(positions)),
+            sparse=None if self.sparse is None else self.sparse[positions],
+        )
+
+    @cached_property
+    def patients(self) -> Ints:
+        """A number for each row's patient. Without subjects, each row is its own patient."""
+        if self.subject.null_count == len(self):
+            return np.arange(len(self))
+        numbers: Ints = self.subject.dictionary_encode().indices.to_numpy().astype(np.int64)
+        return numbers
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The cohort, ready to train on."""
+
+    definition: Definition
+    rows: Rows
+    outcomes: Outcomes
+    attrition: tuple[AttritionStep, ...]
+    variables: pa.Table
+    """The variables as `extract` writes them."""
+    parts: dict[str, Bools] = field(default_factory=dict)
+    """For a composite outcome, the rows whose event was of each kind."""
+    queries: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def events(self) -> int:
+        return int(self.outcomes.event.sum())
+
+    def require_events(self) -> None:
+        """Refuse a cohort in which nobody, or everybody, had the outcome."""
+        if not 0 < self.events < len(self):
+            fault = "no events" if not self.events else "no row without the outcome"
+            problem = f"The cohort has {fault if len(self) else 'no rows'}."
+            raise DataError("\n".join([problem, show_attrition(self.attrition), *self.warnings]))
+
+    def table(self) -> pa.Table:
+        """The columns that `extract` writes."""
+        rows = self.rows
+        leading = {
+            "id": rows.id,
+            "subject": rows.id if rows.subject.null_count else rows.subject,
+            "index_time": rows.index_time,
+            "outcome": self.outcomes.status,
+            "follow_up": self.outcomes.time,
+        }
+        names = [name for name in self.variables.column_names if name.lower() not in leading]
+        return pa.table(leading | {name: self.variables[name] for name in names})
+
+    def fingerprint(self) -> str:
+        """A digest of the values that training reads, whatever file they came in."""
+        digest = hashlib.sha256()
+        arrays: list[np.ndarray] = [self.rows.patients, self.outcomes.status, self.outcomes.time]
+        if self.rows.sparse is not None:
+            arrays += [self.rows.sparse.indptr, self.rows.sparse.indices, self.rows.sparse.data]
+        for name in sorted(self.rows.values.column_names):
+            column = self.rows.values[name].combine_chunks()
+            if pa.types.is_string(column.type):
+                encoded = column.dictionary_encode()
+                digest.update(repr(encoded.dictionary.to_pylist()).encode())
+                column = encoded.indices
+            elif pa.types.is_timestamp(column.type):
+                column = column.cast(pa.int64())
+            arrays.append(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+        for array in arrays:
+            digest.update(np.ascontiguousarray(array, dtype=np.float64).data)
+        return digest.hexdigest()

@@ -1,0 +1,88 @@
+"""Reading the outcome from a table's own columns."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from riskops.cohort.attrition import Attrition
+from riskops.cohort.compiler import CONDITION, Compiler, Stated
+from riskops.cohort.definition import truth
+from riskops.cohort.follow_up import settle_follow_up
+from riskops.core.arrays import Bools, Floats
+from riskops.core.durations import DAY, UNITS
+from riskops.spec.outcome import CompetingColumns, Outcome
+from riskops.stats.outcomes import COMPETING, Outcomes
+
+
+@dataclass(frozen=True)
+class TableOutcome:
+    """The columns that hold the outcome's expressions."""
+
+    spec: Outcome
+    events: tuple[str, ...]
+    time: str | None
+    competing: tuple[str, str] | None
+
+    @classmethod
+    def stated_in(cls, compiler: Compiler) -> Self:
+        spec = compiler.spec.outcome
+
+        def condition(text: str, *path: str | int) -> str:
+            return compiler.state(Stated(("outcome", *path), text, CONDITION))
+
+        def time(text: str, section: str) -> str:
+            return compiler.state(Stated(("outcome", section, "time"), text, ("number",)))
+
+        rival = spec.competing
+        return cls(
+            spec,
+            events=tuple(condition(text, "event", i) for i, text in enumerate(spec.event)),
+            time=time(spec.follow_up.time, "follow_up") if spec.follow_up else None,
+            competing=(condition(rival.event, "competing", "event"), time(rival.time, "competing"))
+            if isinstance(rival, CompetingColumns)
+            else None,
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.events, *([self.time] if self.time else []), *(self.competing or ())]
+
+    def read(self, values: pa.Table, attrition: Attrition) -> tuple[Outcomes, dict[str, Bools]]:
+        """Every row's outcome, and the parts of a composite. Rows without one leave the cohort."""
+        true, unknown = zip(*(truth(values, column) for column in self.events), strict=True)
+        event = np.logical_or.reduce(true)
+        attrition.remove_if_any("outcome unknown", ~event & np.logical_or.reduce(unknown))
+        if self.time is None:
+            outcomes = Outcomes.binary(event, self.spec.window / DAY)
+        else:
+            outcomes = self._timed(values, event, self._days(values, self.time), attrition)
+        parts = {
+            text: part & outcomes.event for text, part in zip(self.spec.event, true, strict=True)
+        }
+        return outcomes, parts if len(parts) > 1 else {}
+
+    def _timed(
+        self, values: pa.Table, event: Bools, time: Floats, attrition: Attrition
+    ) -> Outcomes:
+        spec, status = self.spec, event.astype(np.int64)
+        attrition.remove_if_any("follow-up time unknown", np.isnan(time))
+        if self.competing:
+            rival, when = truth(values, self.competing[0])[0], self._days(values, self.competing[1])
+            attrition.remove_if_any("time of the competing event unknown", rival & np.isnan(when))
+            first = rival & np.where(event, when < time, when <= time)
+            status, time = np.where(first, COMPETING, status), np.where(first, when, time)
+        early = "outcome before the window opens"
+        attrition.remove_if_any(early, (status == 1) & (time <= spec.after / DAY))
+        attrition.remove_if_any("follow-up ended before the index time", time < 0)
+        outcomes = Outcomes.within(status, time, spec.window / DAY, spec.type == "time_to_event")
+        # A table does not say how long a case would have stayed under observation.
+        rule = spec.incomplete_follow_up or "weight"
+        return settle_follow_up(outcomes, rule, outcomes.censored, attrition)
+
+    def _days(self, values: pa.Table, column: str) -> Floats:
+        assert self.spec.follow_up is not None
+        # Rounding keeps 720 hours from falling a hair short of 30 days.
+        days: Floats = values[column].to_numpy() * (UNITS[self.spec.follow_up.unit] / DAY)
+        return days.round(9)

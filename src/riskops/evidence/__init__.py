@@ -1,0 +1,1 @@
+"""Held-out predictions in; `Evidence`, gate results and the monitor's reference profile out."""

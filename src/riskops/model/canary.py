@@ -1,0 +1,67 @@
+"""Made-up rows whose risks are stored with a model, and checked whenever it is loaded."""
+
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array
+
+from riskops.cohort import Definition, Rows
+from riskops.cohort.definition import Feature, Membership
+from riskops.core.frozen import Frozen
+from riskops.model.encoding import Encoding, describe
+from riskops.sources.columns import ARROW_TYPES, Kind
+
+_ROWS = 8
+
+
+class Canary(Frozen):
+    """The program's inputs, so that a change in DuckDB is caught as well as one in a learner."""
+
+    inputs: dict[str, tuple[Kind, list[Any]]]
+    sparse: list[list[float]] | None = None
+    risks: tuple[float, ...] = ()
+
+    @classmethod
+    def invent(cls, definition: Definition, encoding: Encoding, real: Rows) -> Self:
+        """Draw each input on its own, from round numbers and from levels that many rows share."""
+        rng = np.random.default_rng(0)
+        inputs = {}
+        for name in sorted(definition.required_inputs - set(encoding.sparse)):
+            kind = next(k for k, t in ARROW_TYPES.items() if real.values[name].type == t)
+            inputs[name] = (
+                kind,
+                _draw(Feature(name=name, kind=kind, categorical=kind == "text"), real, rng),
+            )
+        sparse = rng.random((_ROWS, len(encoding.sparse))) < 0.1
+        return cls(inputs=inputs, sparse=sparse.astype(float).tolist() if encoding.sparse else None)
+
+    def rows(self, definition: Definition) -> Rows:
+        columns = {
+            name: pa.array(values).cast(ARROW_TYPES[kind])
+            for name, (kind, values) in self.inputs.items()
+        }
+        program = definition.program.only(feature.name for feature in definition.features)
+        nothing = pa.nulls(_ROWS, pa.string())
+        return Rows(
+            id=nothing,
+            subject=nothing,
+            index_time=nothing,
+            values=program.run(pa.table(columns)),
+            membership=Membership(nothing, nothing),
+            sparse=None if self.sparse is None else csr_array(np.array(self.sparse)),
+        )
+
+
+def _draw(input_: Feature, real: Rows, rng: np.random.Generator) -> list[Any]:
+    if input_.kind == "time":
+        return [f"{year}-06-15" for year in rng.integers(1990, 2030, _ROWS)]
+    seen = describe(input_, real.values[input_.name])
+    choices: list[Any] = list(seen.levels or [])
+    if input_.kind == "boolean":
+        choices = [False, True]
+    elif seen.low is not None and seen.high is not None:
+        choices = [float(f"{x:.2g}") for x in np.linspace(seen.low, seen.high, 11)]
+    if seen.ever_missing or not choices:
+        choices.append(None)
+    return [choices[i] for i in rng.integers(len(choices), size=_ROWS)]

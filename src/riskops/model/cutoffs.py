@@ -1,0 +1,42 @@
+"""Operating points, as risks."""
+
+from typing import Self
+
+import numpy as np
+
+from riskops.core.arrays import Bools, Floats
+from riskops.core.frozen import Frozen
+from riskops.spec.thresholds import ThresholdRule
+
+
+class Cutoff(Frozen):
+    """Flags risks at or above `risk`; or, with `below`, risks under it."""
+
+    risk: float
+    below: bool = False
+
+    @classmethod
+    def fit(cls, rule: ThresholdRule, risk: Floats, event: Bools, weight: Floats) -> Self:
+        """Meet the rule on risks that were predicted for rows the model had not seen."""
+        if rule.risk is not None:
+            return cls(risk=rule.risk)
+        if rule.below is not None:
+            return cls(risk=rule.below, below=True)
+        if rule.top is not None:
+            return cls(risk=_just_above(risk, np.ones(len(risk)), 1 - rule.top))
+        if rule.specificity is not None:
+            return cls(risk=_just_above(risk, weight * ~event, rule.specificity))
+        assert rule.sensitivity is not None
+        return cls(risk=-_just_above(-risk, weight * event, rule.sensitivity))
+
+    def flags(self, risk: Floats) -> Bools:
+        return risk < self.risk if self.below else risk >= self.risk
+
+
+def _just_above(values: Floats, weight: Floats, share: float) -> float:
+    """A point between two values, with at least `share` of the weight beneath it."""
+    distinct, rank = np.unique(values, return_inverse=True)
+    mass = np.cumsum(np.bincount(rank, weight))
+    last = int(np.searchsorted(mass, share * mass[-1] * (1 - 1e-12)))
+    following = distinct[last + 1] if last + 1 < len(distinct) else distinct[last] + 1e-9
+    return float((distinct[last] + following) / 2)

@@ -1,0 +1,118 @@
+"""From variables to a matrix, and what the development rows looked like, to warn of strangers."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskops.cohort import Rows
+from riskops.cohort.definition import Feature
+from riskops.core.arrays import Bools, Floats
+from riskops.core.frozen import Frozen
+from riskops.core.masking import SMALLEST_COUNT
+from riskops.model.matrix import Matrix
+
+OTHER = 0
+"""The code of every level too rare to learn from, or to name in a stored model."""
+
+
+class Encoded(Frozen):
+    """One dense feature."""
+
+    name: str
+    levels: tuple[str, ...] | None = None
+    """For a category, the levels with codes 1, 2 and so on."""
+    low: float | None = None
+    high: float | None = None
+    """The range in development, rounded outwards so that it is no patient's own value."""
+    ever_missing: bool = False
+
+    @cached_property
+    def _level_array(self) -> pa.Array:
+        return pa.array(self.levels, pa.string())
+
+    def numbers(self, values: pa.ChunkedArray) -> Floats:
+        if self.levels is None:
+            return np.asarray(values.cast(pa.float64()).to_numpy())
+        found = pc.index_in(values.cast(pa.string()), self._level_array).to_numpy()
+        codes = np.where(np.isnan(found), OTHER, found + 1.0)
+        if values.null_count:
+            codes[values.is_null().to_numpy()] = np.nan
+        return codes
+
+
+class Encoding(Frozen):
+    """Learns nothing that a fold could profit from: each fold pools its own rare levels again."""
+
+    dense: tuple[Encoded, ...]
+    sparse: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, features: tuple[Feature, ...], rows: Rows) -> Self:
+        return cls(
+            dense=tuple(describe(f, rows.values[f.name]) for f in features if not f.sparse),
+            sparse=tuple(feature.name for feature in features if feature.sparse),
+        )
+
+    @property
+    def names(self) -> list[str]:
+        return [*(feature.name for feature in self.dense), *self.sparse]
+
+    @cached_property
+    def categorical(self) -> Bools:
+        return np.array([feature.levels is not None for feature in self.dense], dtype=bool)
+
+    def matrix(self, rows: Rows) -> Matrix:
+        dense = np.empty((len(self.dense), len(rows)))
+        for i, feature in enumerate(self.dense):
+            dense[i] = feature.numbers(rows.values[feature.name])
+        return Matrix(np.ascontiguousarray(dense.T), self.categorical, rows.sparse)
+
+    def strangers(self, matrix: Matrix) -> Iterator[tuple[Bools, str]]:
+        """Each way in which some rows are unlike the development rows, with those rows."""
+        low, high, ever_missing = self._limits
+        outside = (matrix.dense < low) | (matrix.dense > high)
+        for i in np.flatnonzero(outside.any(axis=0)):
+            feature = self.dense[i]
+            how = (
+                f"is outside the training range, {feature.low:g} to {feature.high:g}"
+                if feature.levels is None
+                else "has a category that was unseen or rare in training"
+            )
+            yield outside[:, i], f"`{feature.name}` {how}"
+        gaps = np.isnan(matrix.dense) & ~ever_missing
+        for i in np.flatnonzero(gaps.any(axis=0)):
+            yield gaps[:, i], f"`{self.dense[i].name}` is missing, as it never was in training"
+
+    @cached_property
+    def _limits(self) -> tuple[Floats, Floats, Bools]:
+        low = [f.low if f.levels is None else OTHER + 1 for f in self.dense]
+        return (
+            np.array(low, dtype=float),
+            np.array([feature.high for feature in self.dense], dtype=float),
+            np.array([feature.ever_missing for feature in self.dense], dtype=bool),
+        )
+
+
+def describe(feature: Feature, values: pa.ChunkedArray) -> Encoded:
+    ever_missing = values.null_count > 0
+    if feature.categorical:
+        counts = pc.value_counts(values.cast(pa.string()).drop_null()).to_pylist()
+        levels = sorted(level["values"] for level in counts if level["counts"] >= SMALLEST_COUNT)
+        return Encoded(name=feature.name, levels=tuple(levels), ever_missing=ever_missing)
+    ends = pc.min_max(values.cast(pa.float64())).as_py()
+    if ends["min"] is None:
+        return Encoded(name=feature.name, ever_missing=True)
+    spread = ends["max"] - ends["min"] or abs(ends["max"]) or 1.0
+    step = 10.0 ** math.floor(math.log10(spread / 5))
+    low, high = math.floor(ends["min"] / step) * step, math.ceil(ends["max"] / step) * step
+    return Encoded(
+        name=feature.name,
+        low=min(float(f"{low:.12g}"), ends["min"]),
+        high=max(float(f"{high:.12g}"), ends["max"]),
+        ever_missing=ever_missing,
+    )

@@ -1,0 +1,33 @@
+"""Features as numbers."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from riskops.core.arrays import Bools, Floats, Ints
+
+Design = Floats | csr_array
+"""What a learner reads."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Dense features, NaN where missing, followed by sparse ones, which are never missing."""
+
+    dense: Floats
+    categorical: Bools
+    """Which dense columns hold codes for levels."""
+    sparse: csr_array | None = None
+
+    def __len__(self) -> int:
+        return len(self.dense)
+
+    def __getitem__(self, rows: Ints) -> Self:
+        sparse = None if self.sparse is None else self.sparse[rows]
+        return replace(self, dense=np.take(self.dense, rows, axis=0), sparse=sparse)
+
+    @property
+    def width(self) -> int:
+        return int(self.dense.shape[1] + (0 if self.sparse is None else self.sparse.shape[1]))

@@ -1,0 +1,131 @@
+"""The whole model: everything that decides a risk, and its stored form."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskops.cohort import AnyDefinition, Rows
+from riskops.core.arrays import Bools, Floats
+from riskops.core.errors import RiskopsError
+from riskops.core.frozen import Frozen
+from riskops.model.canary import Canary
+from riskops.model.cutoffs import Cutoff
+from riskops.model.encoding import Encoding
+from riskops.model.predictor import Predictor
+
+FORMAT = 1
+_TOLERANCE = 1e-9
+
+
+class _Stored(Frozen):
+    format: int = FORMAT
+    definition: AnyDefinition
+    encoding: Encoding
+    cutoffs: dict[str, Cutoff]
+    canary: Canary
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A model's answer for each of some rows."""
+
+    rows: Rows
+    risk: Floats
+    flags: dict[str, Bools]
+    baseline: Floats | None
+    """The first baseline, NaN where it does not apply."""
+    warnings: list[tuple[Bools, str]]
+    """Each warning, with the rows that it is about."""
+
+    def table(self) -> pa.Table:
+        """The columns that `predict` writes."""
+        warnings = np.full(len(self.risk), "", dtype=object)
+        for rows, message in self.warnings:
+            warnings[rows] += f"; {message}"
+        member = self.rows.membership
+        return pa.table(
+            {"id": self.rows.id, "risk": self.risk}
+            | {f"flag_{name}": flags for name, flags in self.flags.items()}
+            | (
+                {}
+                if self.baseline is None
+                else {"baseline": pa.array(self.baseline, from_pandas=True)}
+            )
+            | {"in_cohort": member.in_cohort, "outside_because": member.reason}
+            | {"warnings": pc.utf8_ltrim(pa.array(warnings, pa.string()), "; ")}
+        )
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    definition: AnyDefinition
+    encoding: Encoding
+    predictor: Predictor
+    cutoffs: dict[str, Cutoff]
+    canary: Canary
+
+    @classmethod
+    def assemble(
+        cls,
+        definition: AnyDefinition,
+        encoding: Encoding,
+        predictor: Predictor,
+        cutoffs: dict[str, Cutoff],
+        development: Rows,
+    ) -> Self:
+        canary = Canary.invent(definition, encoding, development)
+        model = cls(definition, encoding, predictor, cutoffs, canary)
+        risks = tuple(model.risk(canary.rows(definition)).tolist())
+        return replace(model, canary=canary.model_copy(update={"risks": risks}))
+
+    def risk(self, rows: Rows) -> Floats:
+        return self.predictor.risk(self.encoding.matrix(rows))
+
+    def score(self, rows: Rows) -> Scores:
+        matrix = self.encoding.matrix(rows)
+        risk = self.predictor.risk(matrix)
+        baselines = self.definition.baselines
+        return Scores(
+            rows=rows,
+            risk=risk,
+            flags={name: cutoff.flags(risk) for name, cutoff in self.cutoffs.items()},
+            baseline=baselines[0].read(rows.values) if baselines else None,
+            warnings=list(self.encoding.strangers(matrix)),
+        )
+
+    def explain(self, rows: Rows) -> Floats:
+        """SHAP values: a row for each row, and a column for each of `encoding.names`."""
+        return self.predictor.contributions(self.encoding.matrix(rows))
+
+    def files(self) -> dict[str, bytes]:
+        stored = _Stored(
+            definition=self.definition,
+            encoding=self.encoding,
+            cutoffs=self.cutoffs,
+            canary=self.canary,
+        )
+        return {"model.json": stored.model_dump_json().encode(), **self.predictor.files()}
+
+    @classmethod
+    def from_files(cls, files: dict[str, bytes]) -> Self:
+        """Refuses a model that no longer gives the risks that it gave when it was trained."""
+        content = json.loads(files["model.json"])
+        if content["format"] > FORMAT:
+            raise RiskopsError(
+                f"The model is stored in format {content['format']}, and this riskops reads up to "
+                f"{FORMAT}. Upgrade riskops."
+            )
+        stored = _Stored.model_validate(content)
+        predictor = Predictor.from_files(files)
+        model = cls(stored.definition, stored.encoding, predictor, stored.cutoffs, stored.canary)
+        risks = model.risk(model.canary.rows(model.definition))
+        if not np.allclose(risks, model.canary.risks, rtol=0, atol=_TOLERANCE):
+            raise RiskopsError(
+                "The model no longer gives its stored risks for its check rows. "
+                "Install the library versions that it was trained with, or train it again."
+            )
+        return model

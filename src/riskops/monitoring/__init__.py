@@ -1,0 +1,1 @@
+"""The prediction log and outcomes in; reports and alerts out."""

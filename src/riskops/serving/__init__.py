@@ -1,0 +1,1 @@
+"""Approved models in; endpoints, batch scores and the prediction log out."""

@@ -1,0 +1,109 @@
+"""Numbers, yes/no words and dates, as people write them. Each parser gives null for other text."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskops.core.sql import calculator, literal
+from riskops.spec.data import FileOptions
+
+_NOT_AVAILABLE = pa.array(["na", "n/a", "nan", "null", "#n/a", "<na>", "nat"])
+_YES = pa.array(["yes", "y", "true", "t", "1", "1.0"])
+_NO = pa.array(["no", "n", "false", "f", "0", "0.0"])
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
+_ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d?:\d\d(:\d\d(\.\d+)?)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)?)?$"
+_DATE_LIKE = r"^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?,? \d{4})($|[T ]\d)"
+_YEAR_FIRST = ["%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d"]
+_MONTH_NAMED = ["%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y"]
+_CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+
+
+class AmbiguousCellsError(ValueError):
+    """The cells can be read in two ways."""
+
+
+def without_missing(values: pa.Array) -> pa.Array:
+    """Null for what programs write in place of a missing number or date, such as `NA`."""
+    return pc.if_else(pc.is_in(pc.utf8_lower(values), _NOT_AVAILABLE), None, values)
+
+
+def parse_booleans(values: pa.Array, options: FileOptions) -> pa.Array:
+    words = pc.utf8_lower(values)
+    return pc.if_else(pc.is_in(words, _YES), True, pc.if_else(pc.is_in(words, _NO), False, None))
+
+
+def parse_numbers(values: pa.Array, options: FileOptions, words: bool = True) -> pa.Array:
+    """With `words`, yes and no count as 1 and 0."""
+    decimal = options.decimal or _decimal_mark(values)
+    group = "." if decimal == "," else ","
+    text = values
+    if decimal == "," or pc.any(pc.match_substring(values, ",")).as_py():
+        pattern = rf"^[-+]?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{decimal}\d*)?$"
+        text = pc.if_else(
+            pc.match_substring_regex(values, pattern),
+            pc.replace_substring(values, group, ""),
+            pc.if_else(pc.match_substring(values, group), None, values),
+        )
+        text = pc.replace_substring(text, ",", ".")
+    numbers = pc.if_else(pc.match_substring_regex(text, _NUMBER), text, None).cast(pa.float64())
+    numbers = pc.if_else(pc.is_finite(numbers), numbers, None)
+    if words and numbers.null_count > values.null_count:
+        return pc.coalesce(numbers, parse_booleans(values, options).cast(pa.float64()))
+    return numbers
+
+
+def _decimal_mark(values: pa.Array) -> str:
+    commas = values.filter(pc.match_substring(values, ","))
+    if not len(commas) or not _all_match(values, r"^[-+]?[\d.,]+([eE][-+]?\d+)?$"):
+        return "."
+    if _all_match(commas, r"^[-+]?[1-9]\d{0,2},\d{3}$"):
+        raise AmbiguousCellsError(
+            "the comma in values like `#,###` could mark decimals or thousands. "
+            'Set `data.decimal` to "," or ".".'
+        )
+    return "," if _all_match(commas, r"^[-+]?[\d.]*,\d+([eE][-+]?\d+)?$") else "."
+
+
+def parse_times(values: pa.Array, options: FileOptions) -> pa.Array:
+    """Times with a zone become UTC; times without one are taken as written."""
+    iso = (
+        f"CASE WHEN regexp_matches(v, {literal(_ISO)}) THEN "
+        r"try_cast(regexp_replace(regexp_replace(v, ' ([-+Z])', '\1'), '([T ]\d\d?:\d\d)([-+Z])', "
+        r"'\1:00\2') AS TIMESTAMPTZ)::TIMESTAMP END"
+    )
+    if options.date_format:
+        return _read_times(values, iso, [options.date_format])
+    if not pc.any(pc.match_substring_regex(values, _DATE_LIKE)).as_py():
+        return pa.nulls(len(values), pa.timestamp("us"))
+    if _all_match(values, _ISO):
+        return _read_times(values, iso, [])
+    plain = [*_YEAR_FIRST, *_MONTH_NAMED]
+    day_first = _read_times(values, iso, [*plain, "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y"])
+    month_first = _read_times(values, iso, [*plain, "%m/%d/%Y", "%m-%d-%Y"])
+    if day_first.null_count == month_first.null_count == values.null_count:
+        if not day_first.equals(month_first):
+            raise AmbiguousCellsError(
+                "dates like `03/04/2020` could put the day or the month first. "
+                'Set `data.date_format` to "%d/%m/%Y" or "%m/%d/%Y".'
+            )
+    elif _all_match(values, r"^\d\d?[-/.]\w{1,3}[-/.]\d\d($| )"):
+        raise AmbiguousCellsError(
+            'the dates have two-digit years. Set `data.date_format`, such as "%d/%m/%y".'
+        )
+    return min(day_first, month_first, key=lambda times: times.null_count)
+
+
+def _read_times(values: pa.Array, iso: str, formats: list[str]) -> pa.Array:
+    attempts = [iso]
+    for form in formats:
+        clocks = [""] if "%H" in form or "%I" in form else _CLOCKS
+        forms = ", ".join(literal(form + clock) for clock in clocks)
+        # `%Y` also takes one or two digits, which would read 03/04/20 as the year 3.
+        read = f"try_strptime(v, [{forms}])::TIMESTAMP"
+        attempts.append(f"CASE WHEN year({read}) >= 1000 THEN {read} END")
+    cells = calculator().from_arrow(pa.table({"v": values}))
+    times = cells.project(f"coalesce({', '.join(attempts)})").to_arrow_table()
+    return times.column(0).combine_chunks()
+
+
+def _all_match(values: pa.Array, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(values, pattern)).as_py())

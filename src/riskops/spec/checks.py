@@ -1,0 +1,68 @@
+"""Checks that span sections and need no data."""
+
+from collections import Counter
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+
+from riskops.core.documents import KeyPath
+from riskops.core.expressions import names
+from riskops.core.names import name_key
+from riskops.spec.gates import evidence_shape, gate_faults
+from riskops.spec.outcome import CompetingColumns
+from riskops.spec.root import Spec
+
+Findings = Iterator[tuple[KeyPath, str]]
+
+
+def cross_check(spec: Spec) -> Findings:
+    for check in (_distinct_names, _no_circle, _timed_outcome, _gates_can_be_decided):
+        yield from check(spec)
+
+
+def _distinct_names(spec: Spec) -> Findings:
+    sections = {
+        "variables": list(spec.variables),
+        "thresholds": list(spec.thresholds),
+        "subgroups": list(spec.subgroups),
+        "baseline": [baseline.name for baseline in spec.baseline],
+        "algorithm": [algorithm.title for algorithm in spec.algorithm],
+    }
+    for section, stated in sections.items():
+        counts = Counter(map(name_key, stated))
+        for key, name in {name_key(name): name for name in stated}.items():
+            if counts[key] > 1:
+                fix = " Give each a `label`." if section == "algorithm" else ""
+                yield (section, name), f"`{name}` is named twice, letter case aside.{fix}"
+
+
+def _no_circle(spec: Spec) -> Findings:
+    spelling = {name_key(name): name for name in spec.variables}
+    graph = {name_key(name): map(name_key, names(text)) for name, text in spec.variables.items()}
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        circle = [spelling[key] for key in error.args[1]]
+        yield (
+            ("variables", circle[0]),
+            f"A variable cannot be defined by itself ({' -> '.join(circle)}). Rename it.",
+        )
+
+
+def _timed_outcome(spec: Spec) -> Findings:
+    outcome = spec.outcome
+    needs_times = {
+        "type": outcome.type == "time_to_event",
+        "after": bool(outcome.after),
+        "competing": isinstance(outcome.competing, CompetingColumns),
+        "incomplete_follow_up": outcome.incomplete_follow_up is not None,
+    }
+    for key, needs in needs_times.items():
+        if needs and outcome.follow_up is None:
+            yield ("outcome", key), "This needs event times: add `follow_up: {time: …, unit: d}`."
+
+
+def _gates_can_be_decided(spec: Spec) -> Findings:
+    shape = evidence_shape(bool(spec.baseline), spec.thresholds, spec.subgroups, ())
+    for name, gate in spec.gates.items():
+        for fault in gate_faults(gate, shape):
+            yield ("gates", name), fault

@@ -1,0 +1,70 @@
+"""The whole spec."""
+
+import hashlib
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, PrivateAttr
+
+from riskops.core.documents import KeyPath, Node
+from riskops.core.errors import Problem
+from riskops.core.expressions import Expression
+from riskops.core.frozen import Frozen
+from riskops.spec.algorithm import Algorithms
+from riskops.spec.baseline import Baselines
+from riskops.spec.cohort import Cohort
+from riskops.spec.data import Data
+from riskops.spec.features import Features, Subgroups
+from riskops.spec.fields import Text
+from riskops.spec.monitoring import Monitoring
+from riskops.spec.outcome import Outcome
+from riskops.spec.preprocessing import Preprocessing
+from riskops.spec.thresholds import Threshold
+from riskops.spec.validation import Validation
+
+_DESCRIPTIVE = {"name", "description", "owner", "intended_use", "gates", "monitoring"}
+
+
+def _fit_for_a_url(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", name):
+        raise ValueError(
+            "A name starts with a letter or digit, and holds up to 100 of those, `-`, `_` and `.`."
+        )
+    return name
+
+
+class Spec(Frozen):
+    """One clinical risk model."""
+
+    name: Annotated[Text, AfterValidator(_fit_for_a_url)] = Field(
+        description="The registered model's name."
+    )
+    description: Text = Field("", description="What the model predicts, and for whom.")
+    owner: Text | None = None
+    intended_use: Text | None = None
+    data: Data
+    variables: dict[str, Expression] = Field({}, description="Named values at the index time.")
+    cohort: Cohort = Field(default_factory=Cohort)
+    outcome: Outcome
+    features: Features
+    preprocessing: Preprocessing = Field(default_factory=Preprocessing)
+    algorithm: Algorithms = Field(min_length=1)
+    calibration: Literal["auto", "none", "logistic", "isotonic"] = "auto"
+    baseline: Baselines = Field((), description="The first entry is the one compared.")
+    validation: Validation = Field(default_factory=Validation)
+    thresholds: dict[str, Threshold] = Field({}, description="Named operating points.")
+    subgroups: Subgroups = Field({}, description="What to break the results down by.")
+    gates: dict[str, Expression] = Field({}, description="Conditions on the evidence.")
+    monitoring: Monitoring = Field(default_factory=Monitoring)
+
+    _tree: Node | None = PrivateAttr(None)
+
+    def problem(self, path: KeyPath, message: str) -> Problem:
+        """A mistake at a key, with its file and line if the spec came from a file."""
+        if self._tree is None:
+            return Problem(message, ".".join(map(str, path)))
+        return self._tree.problem(path, message)
+
+    def fingerprint(self) -> str:
+        """A digest of all that can change the risks or the evidence."""
+        return hashlib.sha256(self.model_dump_json(exclude=_DESCRIPTIVE).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Predictions in; estimates with intervals out."""

@@ -1,0 +1,1 @@
+"""A seed in; made-up hospital records with a known true risk out."""

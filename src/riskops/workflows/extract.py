@@ -1,0 +1,24 @@
+"""`extract`: the cohort as a table."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from riskops.cohort import build_dataset
+from riskops.sources.writing import check_destination, write_table
+from riskops.workflows.check import SpecLike, check
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def extract(spec: SpecLike) -> "pd.DataFrame":
+    """Each row's id, subject, index time, outcome, follow-up in days and variables."""
+    frame: pd.DataFrame = build_dataset(check(spec)).table().to_pandas()
+    return frame
+
+
+def extract_to(spec: SpecLike, out: str | os.PathLike[str]) -> int:
+    """Write the same columns as CSV or Parquet, and count the rows."""
+    check_destination(Path(out))
+    return write_table([build_dataset(check(spec)).table()], Path(out))

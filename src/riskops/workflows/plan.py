@@ -1,0 +1,42 @@
+"""`plan`: what training would work with, before any fitting."""
+
+import numpy as np
+
+from riskops.cohort import build_dataset
+from riskops.cohort.attrition import AttritionStep
+from riskops.cohort.leaks import likely_leaks
+from riskops.core.frozen import Frozen
+from riskops.core.masking import masked
+from riskops.training import count_fits
+from riskops.workflows.check import SpecLike, check
+
+
+class Plan(Frozen):
+    """Counts are None where masked."""
+
+    name: str
+    rows: int | None
+    patients: int | None
+    events: int | None
+    attrition: tuple[AttritionStep, ...]
+    features: tuple[str, ...]
+    fits: int
+    warnings: tuple[str, ...]
+    sql: tuple[str, ...]
+
+
+def plan(spec: SpecLike) -> Plan:
+    spec = check(spec)
+    dataset = build_dataset(spec)
+    dataset.require_events()
+    return Plan(
+        name=spec.name,
+        rows=masked(len(dataset)),
+        patients=masked(len(np.unique(dataset.rows.patients))),
+        events=masked(dataset.events),
+        attrition=dataset.attrition,
+        features=tuple(feature.name for feature in dataset.definition.features),
+        fits=count_fits(spec),
+        warnings=(*dataset.warnings, *likely_leaks(dataset)),
+        sql=dataset.queries,
+    )

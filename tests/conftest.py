@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import riskops  # noqa: F401  (turns telemetry off before any test imports a library)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has an empty store of its own, and acts as `author`."""
+    monkeypatch.setenv("RISKOPS_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("RISKOPS_USER", "author")
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.delenv("RISKOPS_API_KEY", raising=False)
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data sets and reference values, which cannot be shipped."""
+    folder = os.environ.get("RISKOPS_REFERENCE_DIR")
+    if not folder:
+        pytest.skip("RISKOPS_REFERENCE_DIR does not name the reference data")
+    return Path(folder).resolve()
