@@ -12,6 +12,7 @@ import riskops
 from riskops.core.processes import free_port
 
 
+@pytest.mark.slow
 def test_readmission_from_spec_to_monitor(shared, tmp_path, home):
     data = shared / "data/diabetes130/diabetic_data.csv.gz"
     trained = run("train", shared / "specs/readmission-30d.yaml", "--json")
@@ -106,6 +107,7 @@ def test_bad_input_gives_one_message_and_registers_nothing(tmp_path, text):
     assert riskops.models().empty
 
 
+@pytest.mark.slow
 def test_demo():
     demo = run("demo", "--json")
     assert demo.returncode == 0, demo.stderr

@@ -1,6 +1,6 @@
 """The `train` command."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,11 +16,18 @@ commands = typer.Typer()
 
 
 @commands.command()
-def train(spec: SpecFile, as_json: AsJson = False) -> None:
+def train(
+    spec: SpecFile,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Few folds and trials, for a first look.")
+    ] = False,
+    cluster: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Tune, validate and register a new version of a model."""
     checked = riskops.check(spec)
     with progress_bar() as progress:
-        result = riskops.train(checked, progress=progress)
+        result = riskops.train(checked, quick=quick, cluster=cluster, progress=progress)
     passed = all(result.gates.values())
     if as_json:
         print_json(result)

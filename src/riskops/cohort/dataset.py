@@ -98,6 +98,7 @@ class Dataset:
         names = [name for name in self.variables.column_names if name.lower() not in leading]
         return pa.table(leading | {name: self.variables[name] for name in names})
 
+    @cached_property
     def fingerprint(self) -> str:
         """A digest of the values that training reads, whatever file they came in."""
         digest = hashlib.sha256()

@@ -1,6 +1,7 @@
 """Cohorts from a ready-made table."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ from riskops.sources.columns import ARROW_TYPES, Column, read_column
 from riskops.sources.table import RawTable, Tabular, read_pieces, read_table
 from riskops.spec import Spec
 from riskops.spec.data import FileOptions
+from riskops.spec.features import FeatureList
 
 
 class TableDefinition(Definition):
@@ -66,10 +68,40 @@ class TableDefinition(Definition):
         )
 
 
-def table_dataset(spec: Spec, source: "Tabular | None" = None) -> Dataset:
-    """The cohort from the spec's table, or from `source` in its place."""
+def table_dataset(spec: Spec) -> Dataset:
+    """The cohort from the spec's table."""
+    raw = read_table(expand(spec.data.table), spec.data)
+    return _dataset(spec, raw, compile_table(spec, raw))
+
+
+def table_dataset_like(
+    definition: TableDefinition, spec: Spec, source: "Tabular | None"
+) -> Dataset:
+    """The cohort from the spec's table, or from `source`, with a trained model's variables."""
     raw = read_table(expand(spec.data.table) if source is None else source, spec.data)
-    compiled = compile_table(spec, raw)
+    absent = sorted(name for name in definition.required_inputs if raw.find(name) is None)
+    if len(absent) == len(definition.required_inputs):
+        raise DataError(raw.no_column(absent[0]))
+    for name in absent:
+        raw = replace(
+            raw, cells=raw.cells.append_column(name, pa.nulls(len(raw.cells), pa.string()))
+        )
+    features = FeatureList(include=tuple(feature.name for feature in definition.features))
+    data = spec.data.model_copy(
+        update={
+            "future": tuple(
+                name for name in spec.data.future if "*" not in name and raw.find(name)
+            ),
+            "categorical": (),
+        }
+    )
+    spec = spec.model_copy(update={"features": features, "data": data})
+    dataset = _dataset(spec, raw, compile_table(spec, raw, definition.columns))
+    warnings = [f"The data has no `{name}`, so it is missing for every row." for name in absent]
+    return replace(dataset, definition=definition, warnings=tuple(warnings))
+
+
+def _dataset(spec: Spec, raw: RawTable, compiled: CompiledTable) -> Dataset:
     definition = _definition(spec, compiled, compiled.scoring_program)
     inputs = pa.table({c.name: read_column(raw, c, spec.data) for c in compiled.columns})
     rows = _definition(spec, compiled, compiled.program).rows_from(inputs, {})

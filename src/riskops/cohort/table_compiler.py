@@ -45,13 +45,16 @@ class CompiledTable:
         return self.program.only(self.scored)
 
 
-def compile_table(spec: Spec, raw: RawTable) -> CompiledTable:
-    """Raises one SpecError with every way in which the spec and the table disagree."""
+def compile_table(spec: Spec, raw: RawTable, frozen: tuple[Column, ...] = ()) -> CompiledTable:
+    """Raises one SpecError with every way in which the spec and the table disagree.
+
+    Columns that a model has `frozen` keep their names and kinds, whatever this table holds.
+    """
     if not raw.cells.num_rows:
         raise DataError(f"{raw.origin} has a header and no rows.")
     compiler = Compiler(spec)
     outcome = TableOutcome.stated_in(compiler)
-    headers = _headers(compiler, raw)
+    headers = _headers(compiler, raw, frozen)
     identifiers = {
         key: name
         for key in _IDENTIFIER_KINDS
@@ -59,12 +62,13 @@ def compile_table(spec: Spec, raw: RawTable) -> CompiledTable:
     }
     future = _named_columns(compiler, "future", headers, raw)
     categorical = _named_columns(compiler, "categorical", [*headers, *compiler.variables], raw)
-    columns = _columns(compiler, raw, headers, identifiers, categorical)
+    columns = _columns(compiler, raw, headers, identifiers, categorical, frozen)
     strays = {
         column.name: f"{place} keeps `{column.name}` from being a number. Correct it, list it "
         "under `data.missing`, or list the column under `data.categorical` if it holds codes."
         for column in columns
         if column.kind == "text"
+        and column not in frozen
         and column.name not in (*categorical, *identifiers.values())
         and (place := stray_text(raw, column.name, spec.data))
     }
@@ -109,14 +113,14 @@ def compile_table(spec: Spec, raw: RawTable) -> CompiledTable:
     )
 
 
-def _headers(compiler: Compiler, raw: RawTable) -> list[str]:
+def _headers(compiler: Compiler, raw: RawTable, frozen: tuple[Column, ...]) -> list[str]:
     """The table's columns, spelt as the spec spells them, so that a header's case is no matter."""
     spec = compiler.spec
     stated = [name for item in compiler.stated.values() for name in names(item.text)]
     stated += filter(
         None, [*spec.features.include, spec.data.id, spec.data.subject, spec.data.time]
     )
-    spelling = {name_key(name): name for name in stated}
+    spelling = {name_key(name): name for name in [*stated, *(column.name for column in frozen)]}
     taken = {name_key(column): column for column in compiler.stated}
     headers = []
     for header in raw.cells.column_names:
@@ -146,18 +150,18 @@ def _columns(
     headers: list[str],
     identifiers: dict[str, str],
     categorical: list[str],
+    frozen: tuple[Column, ...],
 ) -> tuple[Column, ...]:
     """Each column's kind. One that cannot be read is left out, unless the spec needs it."""
-    fixed = {name: _IDENTIFIER_KINDS[key] for key, name in identifiers.items()}
+    fixed = {column.name: column for column in frozen}
+    fixed |= {n: Column(name=n, kind=_IDENTIFIER_KINDS[key]) for key, n in identifiers.items()}
     features = compiler.spec.features
     read = {name_key(name) for item in compiler.stated.values() for name in names(item.text)}
     columns = []
     for name in headers:
         try:
             columns.append(
-                Column(name=name, kind=fixed[name])
-                if name in fixed
-                else infer_column(raw, name, compiler.spec.data, name in categorical)
+                fixed.get(name) or infer_column(raw, name, compiler.spec.data, name in categorical)
             )
         except DataError:
             is_feature = any(matches(pattern, name) for pattern in features.include)

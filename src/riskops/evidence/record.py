@@ -1,22 +1,15 @@
 """Where a version came from."""
 
 from datetime import datetime
-from importlib.metadata import distributions
-from platform import python_version
 from typing import Literal
 
 from riskops.cohort.attrition import AttritionStep
 from riskops.core.frozen import Frozen
-from riskops.training.results import Search
+from riskops.training.results import CurvePoint, Search
 
 Mark = Literal["synthetic_data", "quick", "uncorrected_sampling"]
 """Facts about a run that a policy may hold against it: made-up records, cut-down validation, and
 case-control or balanced data without a correction for the true prevalence."""
-
-_LIBRARIES = {
-    "riskops", "duckdb", "lightgbm", "mlflow", "numpy", "optuna", "pandas", "pyarrow",
-    "scikit-learn", "scipy", "xgboost", "xgboost-cpu",
-}  # fmt: skip
 
 
 class Record(Frozen):
@@ -28,14 +21,9 @@ class Record(Frozen):
     marks: tuple[Mark, ...] = ()
     folds: tuple[Search, ...]
     final: Search
+    curves: tuple[CurvePoint, ...] = ()
+    coefficients: dict[str, float] = {}
+    """For a linear model, in the features' own units."""
     spec_fingerprint: str
     data_fingerprint: str
     libraries: dict[str, str]
-
-
-def library_versions() -> dict[str, str]:
-    versions = {"python": python_version()}
-    for library in sorted(_LIBRARIES):
-        for found in distributions(name=library):
-            versions[library] = found.version
-    return versions

@@ -3,6 +3,7 @@
 from typing import Literal, Self
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 from scipy.special import expit
 
 from riskops.core.arrays import Bools, Floats
@@ -10,6 +11,10 @@ from riskops.core.frozen import Frozen
 from riskops.stats.calibration import log_odds, logistic_fit
 
 Method = Literal["none", "logistic", "isotonic"]
+
+_CLEAR_GAIN = 4.6
+"""The gain in log likelihood that two parameters bring by chance one time in a hundred."""
+_ROWS_A_BIN = 50
 
 
 class Calibrator(Frozen):
@@ -21,15 +26,42 @@ class Calibrator(Frozen):
     """With `raw`, the points of the isotonic curve."""
 
     @classmethod
-    def fit(cls, method: Method, risk: Floats, event: Bools, weight: Floats) -> Self:
-        if method == "logistic":
-            design = np.column_stack([np.ones(len(risk)), log_odds(risk)])
-            intercept, slope = (term.value for term in logistic_fit(design, event, weight))
-            if slope > 0:
-                return cls(method=method, intercept=intercept, slope=slope)
-        return cls()
+    def fit(
+        cls, method: Method | Literal["auto"], risk: Floats, event: Bools, weight: Floats
+    ) -> Self:
+        """Learn from risks that were predicted for rows the model had not seen."""
+        if method == "none":
+            return cls()
+        if method == "isotonic":
+            return cls._isotonic(risk, event, weight)
+        design = np.column_stack([np.ones(len(risk)), log_odds(risk)])
+        intercept, slope = (term.value for term in logistic_fit(design, event, weight))
+        if not slope > 0:  # Risks that rank no better than chance cannot be put right.
+            return cls()
+        line = cls(method="logistic", intercept=intercept, slope=slope)
+        gain = (log_loss(event, risk, weight) - log_loss(event, line(risk), weight)) * len(risk)
+        return line if method == "logistic" or gain > _CLEAR_GAIN else cls()
+
+    @classmethod
+    def _isotonic(cls, risk: Floats, event: Bools, weight: Floats) -> Self:
+        """Join the centres of the steps: the ranking survives, and no point is one patient's."""
+        risk, event, weight = risk[weight > 0], event[weight > 0], weight[weight > 0]
+        bins = min(max(len(risk) // _ROWS_A_BIN, 1), 200)
+        place = np.searchsorted(np.quantile(risk, np.arange(1, bins) / bins), risk)
+        place = np.unique(place, return_inverse=True)[1]
+        mass, raw, cases = (np.bincount(place, weight * values) for values in (1, risk, event))
+        # One made-up row at each bin's own risk keeps the curve off 0 and 1.
+        steps = isotonic_regression((cases + raw / mass) / (mass + 1), weights=mass)
+        starts = steps.blocks[:-1]
+        centres = np.add.reduceat(raw, starts) / np.add.reduceat(mass, starts)
+        return cls(method="isotonic", raw=(0, *centres, 1), calibrated=(0, *steps.x[starts], 1))
 
     def __call__(self, risk: Floats) -> Floats:
         if self.method == "logistic":
             return np.asarray(expit(self.intercept + self.slope * log_odds(risk)))
         return np.interp(risk, self.raw, self.calibrated) if self.method == "isotonic" else risk
+
+
+def log_loss(event: Bools, risk: Floats, weight: Floats) -> float:
+    chance = np.where(event, risk, 1 - risk)
+    return float(np.average(-np.log(np.maximum(chance, 1e-12)), weights=weight))

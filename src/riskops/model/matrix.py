@@ -1,14 +1,16 @@
 """Features as numbers."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from riskops.core.arrays import Bools, Floats, Ints
 
-Design = Floats | csr_array
+_MOST_DENSE_CELLS = 100_000_000
+
+Design: TypeAlias = Floats | csr_array
 """What a learner reads."""
 
 
@@ -31,3 +33,9 @@ class Matrix:
     @property
     def width(self) -> int:
         return int(self.dense.shape[1] + (0 if self.sparse is None else self.sparse.shape[1]))
+
+
+def dense_if_small(design: Design) -> Design:
+    """scikit-learn's trees grow far faster on a dense array, so long as that fits in memory."""
+    is_small = design.shape[0] * design.shape[1] <= _MOST_DENSE_CELLS
+    return design.toarray() if isinstance(design, csr_array) and is_small else design

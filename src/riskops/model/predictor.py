@@ -1,17 +1,17 @@
 """From a matrix to calibrated risks, by all that was learned from one set of training rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from riskops.core.arrays import Floats
 from riskops.core.frozen import Frozen
 from riskops.model.calibration import Calibrator
 from riskops.model.learners import learner_named
 from riskops.model.learners.interface import Fitted
+from riskops.model.losses import Link
 from riskops.model.matrix import Matrix
 from riskops.model.preprocessor import Preprocessor
 
@@ -19,7 +19,8 @@ from riskops.model.preprocessor import Preprocessor
 class _Stored(Frozen):
     learner: str
     preprocessor: Preprocessor
-    calibrator: Calibrator
+    link: Link
+    calibrators: tuple[Calibrator, ...]
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,18 @@ class Predictor:
     learner: str
     preprocessor: Preprocessor
     fitted: Fitted
-    calibrator: Calibrator = field(default_factory=Calibrator)
+    link: Link
+    calibrators: tuple[Calibrator, ...] = ()
+
+    def calibrated(self, calibrator: Calibrator) -> Self:
+        """This predictor, with one more correction applied to its risks."""
+        return replace(self, calibrators=(*self.calibrators, calibrator))
 
     def risk(self, matrix: Matrix) -> Floats:
-        return self.calibrator(expit(self.fitted.margin(self.preprocessor.transform(matrix))))
+        risk = self.link(self.fitted.margin(self.preprocessor.transform(matrix)))
+        for calibrator in self.calibrators:
+            risk = calibrator(risk)
+        return risk
 
     def contributions(self, matrix: Matrix) -> Floats:
         """SHAP values before calibration: a row for each row, and a column for each feature."""
@@ -40,13 +49,12 @@ class Predictor:
         return np.asarray(self.fitted.contributions(self.preprocessor.transform(matrix)) @ owner)
 
     def files(self) -> dict[str, bytes]:
-        stored = _Stored(
-            learner=self.learner, preprocessor=self.preprocessor, calibrator=self.calibrator
-        )
+        stored = _Stored(**{key: getattr(self, key) for key in _Stored.model_fields})
         return {"predictor.json": stored.model_dump_json().encode(), "learner": self.fitted.dump()}
 
     @classmethod
     def from_files(cls, files: dict[str, bytes]) -> Self:
         stored = _Stored.model_validate_json(files["predictor.json"])
-        fitted = learner_named(stored.learner).fitted.load(files["learner"])
-        return cls(stored.learner, stored.preprocessor, fitted, stored.calibrator)
+        return cls(
+            **dict(stored), fitted=learner_named(stored.learner).fitted.load(files["learner"])
+        )

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from riskops.core.arrays import Floats, Ints
+from riskops.core.arrays import Bools, Floats, Ints
 from riskops.core.frozen import Frozen
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.model.encoding import OTHER
+from riskops.model.imputation import Imputer
 from riskops.model.matrix import Design, Matrix
+from riskops.spec.preprocessing import Imputation
 
-Imputation = Literal["auto", "none", "mean", "median"]
+_MOST_DENSE_INDICATORS = 40
 
 
 @dataclass(frozen=True)
@@ -44,43 +46,57 @@ class Category(Frozen):
 
 
 class Preprocessor(Frozen):
-    """The design's columns are the numbers, then the categories, then the sparse features."""
+    """The design holds the numbers, marks of their gaps, the categories and the sparse features."""
 
     numbers: tuple[int, ...]
-    fill: tuple[float, ...] | None
-    centre: tuple[float, ...] | None
-    scale: tuple[float, ...] | None
+    marked: tuple[int, ...] = ()
+    imputer: Imputer | None = None
+    centre: tuple[float, ...] | None = None
+    scale: tuple[float, ...] | None = None
     categories: tuple[Category, ...]
     one_hot: bool
     sparse: tuple[int, ...]
+    sparse_scale: tuple[float, ...] | None = None
 
     @classmethod
-    def fit(cls, matrix: Matrix, needs: Needs, impute: Imputation) -> Self:
-        numeric = np.flatnonzero(~matrix.categorical)
-        numbers = [int(i) for i in numeric if len(np.unique(matrix.dense[:, i])) > 1]
-        values = matrix.dense[:, numbers]
-        fill = centre = scale = None
-        if impute in ("mean", "median") or needs.imputed:
-            fill = (np.nanmean if impute == "mean" else np.nanmedian)(values, axis=0)
-            values = np.where(np.isnan(values), fill, values)
-        if needs.scaled:
-            centre, scale = values.mean(axis=0), values.std(axis=0)
-            scale[scale == 0] = 1
-        categories = [_category(matrix.dense, int(i)) for i in np.flatnonzero(matrix.categorical)]
+    def fit(
+        cls, matrix: Matrix, needs: Needs, impute: Imputation, chosen: Bools | None = None
+    ) -> Self:
+        """Keep the `chosen` features, less those that are constant or repeat an earlier one."""
+        useful = _distinct(matrix, np.ones(matrix.width, dtype=bool) if chosen is None else chosen)
+        dense, sparse = np.split(useful, [matrix.dense.shape[1]])
+        numbers = np.flatnonzero(dense & ~matrix.categorical)
+        learned: dict[str, Any] = {}
+        if needs.imputed or impute not in ("auto", "none"):
+            values = matrix.dense[:, numbers]
+            method = "median" if impute == "auto" or impute == "none" else impute
+            learned["imputer"] = Imputer.fit(values, method)
+            if impute == "auto":
+                gaps = np.isnan(values).sum(axis=0)
+                learned["marked"] = numbers[gaps >= SMALLEST_COUNT].tolist()
+            if needs.scaled:
+                values = learned["imputer"](values)
+                spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
+                learned |= {"centre": values.mean(axis=0).tolist(), "scale": spread.tolist()}
+        if needs.scaled and matrix.sparse is not None:
+            # The typical size of a value that is present, so that indicators stay 0 and 1.
+            squares, present = (matrix.sparse**2).sum(axis=0), (matrix.sparse != 0).sum(axis=0)
+            learned["sparse_scale"] = np.sqrt(squares[sparse] / present[sparse]).tolist()
+        categories = (
+            _category(matrix.dense, int(i)) for i in np.flatnonzero(dense & matrix.categorical)
+        )
         return cls(
-            numbers=tuple(numbers),
-            fill=None if fill is None else fill.tolist(),
-            centre=None if centre is None else centre.tolist(),
-            scale=None if scale is None else scale.tolist(),
+            numbers=numbers.tolist(),
             categories=tuple(category for category in categories if category.size > 1),
             one_hot=needs.one_hot,
-            sparse=() if matrix.sparse is None else tuple(range(matrix.sparse.shape[1])),
+            sparse=np.flatnonzero(sparse).tolist(),
+            **learned,
         )
 
     @property
     def code_columns(self) -> list[int]:
         """The design's columns that hold category codes."""
-        start = len(self.numbers)
+        start = len(self.numbers) + len(self.marked)
         return [] if self.one_hot else list(range(start, start + len(self.categories)))
 
     def origins(self, dense_width: int) -> Ints:
@@ -88,22 +104,54 @@ class Preprocessor(Frozen):
         widths = [category.size - 1 if self.one_hot else 1 for category in self.categories]
         categories = np.repeat([category.column for category in self.categories], widths)
         sparse = dense_width + np.array(self.sparse)
-        return np.concatenate([self.numbers, categories, sparse]).astype(np.int64)
+        return np.concatenate([self.numbers, self.marked, categories, sparse]).astype(np.int64)
+
+    @cached_property
+    def _positions(self) -> tuple[Ints, ...]:
+        return tuple(np.array(p, dtype=np.int64) for p in (self.numbers, self.marked, self.sparse))
 
     def transform(self, matrix: Matrix) -> Design:
-        values = matrix.dense[:, list(self.numbers)]
-        if self.fill is not None:
-            values = np.where(np.isnan(values), self.fill, values)
+        numbers, marked, sparse = self._positions
+        values = matrix.dense.take(numbers, axis=1)
+        if self.imputer:
+            values = self.imputer(values)
         if self.centre is not None and self.scale is not None:
             values = (values - self.centre) / self.scale
+        columns = [values, np.isnan(matrix.dense.take(marked, axis=1))]
         codes = [category.recode(matrix.dense) for category in self.categories]
-        blocks = [] if matrix.sparse is None else [matrix.sparse[:, list(self.sparse)]]
+        blocks = []
         if not self.one_hot:
-            values = np.column_stack([values, *codes])
-        else:
-            sizes = (category.size for category in self.categories)
-            blocks = [*map(_indicators, codes, sizes), *blocks]
-        return hstack([csr_array(values), *blocks], format="csr") if blocks else values
+            columns += codes
+        elif codes:
+            indicators = _indicators(codes, [category.size - 1 for category in self.categories])
+            if indicators.shape[1] <= _MOST_DENSE_INDICATORS:
+                columns.append(indicators.toarray())
+            else:
+                blocks.append(indicators)
+        if matrix.sparse is not None and len(sparse):
+            blocks.append(matrix.sparse[:, sparse].astype(np.float64))
+            if self.sparse_scale:
+                blocks[-1].data /= np.array(self.sparse_scale)[blocks[-1].indices]
+        values = np.column_stack(columns)
+        return hstack([_with_zeros(values), *blocks], format="csr") if blocks else values
+
+
+def _distinct(matrix: Matrix, chosen: Bools) -> Bools:
+    """The chosen features that vary, and that no earlier chosen feature equals."""
+    probe = np.random.default_rng(0).random(len(matrix))
+    gaps = np.isnan(matrix.dense)
+    low, high = np.fmin.reduce(matrix.dense), np.fmax.reduce(matrix.dense)
+    varies = (low < high) | (gaps.any(axis=0) & ~gaps.all(axis=0))
+    # Equal columns have equal sums under random weights, and others all but never do.
+    sums = np.einsum("i,ij->j", probe, np.where(gaps, -np.pi, matrix.dense)) + matrix.categorical
+    if matrix.sparse is not None:
+        varies = np.append(
+            varies, matrix.sparse.max(axis=0).toarray() > matrix.sparse.min(axis=0).toarray()
+        )
+        sums = np.append(sums, matrix.sparse.T @ probe)
+    candidates = np.flatnonzero(chosen & varies)
+    _, first = np.unique(sums[candidates], return_index=True)
+    return np.isin(np.arange(matrix.width), candidates[first])
 
 
 def _category(dense: Floats, column: int) -> Category:
@@ -118,6 +166,20 @@ def _category(dense: Floats, column: int) -> Category:
     return Category(column=column, codes=codes.tolist(), other=other, size=int(codes.max()) + 1)
 
 
-def _indicators(codes: Ints, size: int) -> csr_array:
-    rows = np.flatnonzero(codes)
-    return csr_array((np.ones(len(rows)), (rows, codes[rows] - 1)), shape=(len(codes), size - 1))
+def _indicators(codes: list[Ints], widths: list[int]) -> csr_array:
+    """A column for each level but the commonest."""
+    table = np.column_stack(codes)
+    columns = (table - 1 + np.cumsum([0, *widths[:-1]]))[table > 0].astype(np.int32)
+    starts = np.append(0, np.cumsum((table > 0).sum(axis=1))).astype(np.int32)
+    return csr_array((np.ones(len(columns)), columns, starts), shape=(len(table), sum(widths)))
+
+
+def _with_zeros(values: Floats) -> csr_array:
+    """Store every cell: XGBoost reads one that a sparse array leaves out as missing."""
+    rows, width = values.shape
+    index = np.int32 if values.size < 2**31 else np.int64
+    columns, starts = (
+        np.tile(np.arange(width, dtype=index), rows),
+        np.arange(rows + 1, dtype=index) * width,
+    )
+    return csr_array((values.ravel(), columns, starts), shape=values.shape)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskops.cohort.table import table_dataset
+from riskops.cohort import build_dataset_like
 from riskops.core.arrays import Floats, Ints
 from riskops.core.errors import SpecError
 from riskops.monitoring.checks import LEAST_ROWS
@@ -53,11 +53,11 @@ def window_from_table(data: Tabular, bundle: Bundle) -> Window:
     matrix = model.encoding.matrix(rows)
     window = (matrix.dense, model.predictor.risk(matrix), rows.patients)
     try:
-        dataset = table_dataset(bundle.spec, data)
+        dataset = build_dataset_like(model.definition, bundle.spec, data)
     except SpecError:
         return Window(*window, notes=(_NO_OUTCOMES,))
     new = np.flatnonzero(~development_rows(dataset, bundle.digest))
-    if len(new) < LEAST_ROWS or dataset.fingerprint() == bundle.record.data_fingerprint:
+    if len(new) < LEAST_ROWS or dataset.fingerprint == bundle.record.data_fingerprint:
         return Window(*window, notes=(_SEEN,))
     unseen = dataset.rows.take(new)
     return Window(*window, (dataset.outcomes[new], model.risk(unseen), unseen.patients))

@@ -35,7 +35,7 @@ class Bundle:
     ) -> Self:
         parts = {"spec": spec, "evidence": evidence, "profile": profile, "record": record}
         files = {
-            f"{name}.json": part.model_dump_json(indent=1, exclude_none=name == "spec").encode()
+            f"{name}.json": part.model_dump_json(indent=1, exclude_unset=name == "spec").encode()
             for name, part in parts.items()
         }
         return cls(files | model.files() | {REPORT: report.encode()})

@@ -85,8 +85,10 @@ def _workbook(file: Path, options: FileOptions) -> Iterator[pa.Table]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_path(str(file), load_merged_cells=False)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        book = CalamineWorkbook.from_path(str(file))
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
     except CalamineError as error:
         raise DataError(f"Cannot read {file} as a workbook: {error}.") from None
     filled = [name for name, sheet in sheets.items() if sheet.height]
@@ -111,7 +113,10 @@ def _delimited(file: Path, options: FileOptions) -> Iterator[pa.Table]:
     reader = pyarrow.csv.open_csv(
         pa.input_stream(str(file)),
         pyarrow.csv.ReadOptions(
-            use_threads=False, skip_rows=lines_above, block_size=_BLOCK_BYTES, encoding=options.encoding
+            use_threads=False,
+            skip_rows=lines_above,
+            block_size=_BLOCK_BYTES,
+            encoding=options.encoding,
         ),
         pyarrow.csv.ParseOptions(
             delimiter=delimiter,

@@ -15,7 +15,13 @@ Findings = Iterator[tuple[KeyPath, str]]
 
 
 def cross_check(spec: Spec) -> Findings:
-    for check in (_distinct_names, _no_circle, _timed_outcome, _gates_can_be_decided):
+    for check in (
+        _distinct_names,
+        _no_circle,
+        _timed_outcome,
+        _weights_fit_the_outcome,
+        _gates_can_be_decided,
+    ):
         yield from check(spec)
 
 
@@ -61,8 +67,19 @@ def _timed_outcome(spec: Spec) -> Findings:
             yield ("outcome", key), "This needs event times: add `follow_up: {time: …, unit: d}`."
 
 
+def _weights_fit_the_outcome(spec: Spec) -> Findings:
+    if spec.preprocessing.class_weight != "none":
+        path = ("preprocessing", "class_weight")
+        if spec.outcome.type == "time_to_event":
+            yield path, "Class weights need a binary outcome."
+        elif spec.calibration == "none":
+            yield path, "Class weights distort risks, so they cannot go with `calibration: none`."
+
+
 def _gates_can_be_decided(spec: Spec) -> Findings:
-    shape = evidence_shape(bool(spec.baseline), spec.thresholds, spec.subgroups, ())
+    shape = evidence_shape(
+        bool(spec.baseline), spec.thresholds, spec.subgroups, spec.validation.external
+    )
     for name, gate in spec.gates.items():
         for fault in gate_faults(gate, shape):
             yield ("gates", name), fault

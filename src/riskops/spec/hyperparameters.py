@@ -112,7 +112,7 @@ HYPERPARAMETERS: dict[str, dict[str, Hyperparameter]] = {
     "mlp": {
         "units": _P(32, (1, 4096), (8, 128), log=True),
         "layers": _P(1, (1, 8), (1, 2)),
-        "alpha": _P(0.3, _PENALTY, (1e-3, 10.0), log=True),
+        "alpha": _P(0.003, _PENALTY, (1e-4, 0.05), log=True),
         "learning_rate": _P(0.002, _RATE, (5e-4, 0.01), log=True),
         "epochs": _P(200, _COUNT),
     },

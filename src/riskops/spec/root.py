@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr
 
@@ -19,6 +19,7 @@ from riskops.spec.fields import Text
 from riskops.spec.monitoring import Monitoring
 from riskops.spec.outcome import Outcome
 from riskops.spec.preprocessing import Preprocessing
+from riskops.spec.sites import Site
 from riskops.spec.thresholds import Threshold
 from riskops.spec.validation import Validation
 
@@ -64,6 +65,14 @@ class Spec(Frozen):
         if self._tree is None:
             return Problem(message, ".".join(map(str, path)))
         return self._tree.problem(path, message)
+
+    def at(self, site: Site) -> Self:
+        """This spec with a site's data, and whatever else the site overrides."""
+        stated = {key: getattr(site, key) for key in site.model_fields_set}
+        cohort = stated.pop("cohort", None) or Cohort()
+        changes = {key: getattr(cohort, key) for key in cohort.model_fields_set}
+        data, cohort = self.data.model_copy(update=stated), self.cohort.model_copy(update=changes)
+        return self.model_copy(update={"data": data, "cohort": cohort})
 
     def fingerprint(self) -> str:
         """A digest of all that can change the risks or the evidence."""

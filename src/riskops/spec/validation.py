@@ -1,12 +1,36 @@
 """`validation`: how the model is tuned and judged."""
 
-from typing import Literal
+from datetime import date
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, PositiveInt, model_validator
 
 from riskops.core.frozen import Frozen
+from riskops.spec.fields import Share, Text, exactly_one, shorthand
+from riskops.spec.sites import Site
 
 Metric = Literal["log_loss", "brier", "auroc", "average_precision"]
+
+BY_TIME = "index_time"
+
+
+class Holdout(Frozen):
+    """Rows that only the final model is judged on, once."""
+
+    share: Share | None = Field(None, description="A random share of the patients.")
+    after: date | None = Field(None, description="Rows whose index time is on or after this day.")
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        exactly_one(self, "share", "after")
+        return self
+
+
+class LearningCurves(Frozen):
+    """How the held-out figures grow with the data."""
+
+    patients: tuple[Share, ...] = Field((), description="Shares of the training patients.")
+    variables: tuple[PositiveInt, ...] = Field((), description="Numbers of top variables by SHAP.")
 
 
 class Validation(Frozen):
@@ -14,4 +38,23 @@ class Validation(Frozen):
     inner: int = Field(3, ge=2, le=100, description="Folds that tune it, inside each outer fold.")
     trials: int = Field(20, ge=1, le=10_000, description="Settings tried for each algorithm.")
     metric: Metric = Field("log_loss", description="What the inner folds optimise.")
-    seed: int = Field(0, ge=0, lt=2**31)
+    repeats: int = Field(1, ge=1, le=100, description="How often the outer folds are redrawn.")
+    folds_by: Text | None = Field(
+        None, description="A variable, such as a site, whose levels stay whole; or `index_time`."
+    )
+    holdout: Annotated[Holdout, shorthand(Holdout, Share, lambda v: {"share": v})] | None = None
+    external: dict[str, Site] = Field({}, description="Named sites that judge the final model.")
+    learning_curves: LearningCurves = Field(default_factory=LearningCurves)
+    seed: int = Field(0, ge=0, lt=2**30)
+
+    @model_validator(mode="after")
+    def _repeats_can_differ(self) -> Self:
+        if self.folds_by and self.repeats > 1:
+            raise ValueError("Folds by site or time are the same every time. Remove `repeats`.")
+        return self
+
+    def cut_down(self) -> Self:
+        """A first look: few folds and trials, and no learning curves."""
+        most = {"outer": 3, "inner": 2, "trials": 3, "repeats": 1}
+        less = {key: min(getattr(self, key), limit) for key, limit in most.items()}
+        return self.model_copy(update=less | {"learning_curves": LearningCurves()})

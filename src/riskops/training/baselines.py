@@ -3,12 +3,24 @@
 import numpy as np
 from scipy.special import expit
 
-from riskops.core.arrays import Floats
+from riskops.cohort import Dataset
+from riskops.core.arrays import Floats, Ints
 from riskops.stats.calibration import logistic_fit
 from riskops.stats.outcomes import Outcomes
 
 
-def map_points(points: Floats, outcomes: Outcomes, new_points: Floats) -> Floats:
+def baseline_risks(source: Dataset, train: Ints, target: Dataset, test: Ints) -> dict[str, Floats]:
+    """Each baseline's risks for the target's test rows. Points are mapped on the training rows."""
+    risks = {}
+    for baseline in source.definition.baselines:
+        risks[baseline.name] = baseline.read(target.rows.values)[test]
+        if not baseline.is_risk:
+            points = baseline.read(source.rows.values)[train]
+            risks[baseline.name] = _map_points(points, source.outcomes[train], risks[baseline.name])
+    return risks
+
+
+def _map_points(points: Floats, outcomes: Outcomes, new_points: Floats) -> Floats:
     """Risks for `new_points`, by a logistic curve through the other rows' points and outcomes."""
     applies = ~np.isnan(points)
     if not applies.any():

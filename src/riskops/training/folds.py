@@ -1,8 +1,30 @@
 """Splitting rows so that no patient is on both sides."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from riskops.cohort import Dataset
+from riskops.cohort.attrition import show_attrition
+from riskops.cohort.holdout import cut_in_time, known_times, split_holdout
 from riskops.core.arrays import Bools, Ints
+from riskops.core.errors import DataError, SpecError, did_you_mean
+from riskops.core.names import name_key
+from riskops.spec import Spec
+from riskops.spec.validation import BY_TIME
+
+FINAL = "final"
+
+
+@dataclass(frozen=True)
+class Split:
+    """Rows to develop a model on, and rows to judge it on. The final split tests the holdout."""
+
+    name: str
+    train: Ints
+    test: Ints
+    fold: int = 0
+    repeat: int = 0
 
 
 def stratified_folds(patients: Ints, event: Bools, folds: int, seed: int) -> Ints:
@@ -11,7 +33,83 @@ def stratified_folds(patients: Ints, event: Bools, folds: int, seed: int) -> Int
     rows, events = np.bincount(patient), np.bincount(patient, event)
     rng = np.random.default_rng(seed)
     order = np.lexsort((rng.random(len(rows)), -rows, -events))
-    rounds = np.tile(np.arange(folds), (-(-len(order) // folds), 1))
+    # Patients without an event are dealt afresh, so that they too reach every fold.
     fold = np.empty(len(order), dtype=np.int64)
-    fold[order] = rng.permuted(rounds, axis=1).ravel()[: len(order)]
+    for group in (order[events[order] > 0], order[events[order] == 0]):
+        rounds = np.tile(np.arange(folds), (-(-len(group) // folds), 1))
+        fold[group] = rng.permuted(rounds, axis=1).ravel()[: len(group)]
     return fold[patient]
+
+
+def plan_splits(spec: Spec, dataset: Dataset) -> list[Split]:
+    """The final split, then the outer ones. Refuses a cohort that is too small for them."""
+    plan, rows = spec.validation, dataset.rows
+    development, holdout = map(np.flatnonzero, split_holdout(spec, rows.patients, rows.index_time))
+    splits = [Split(FINAL, development, holdout)]
+    _require_events(spec, dataset, splits[0])
+    for repeat in range(plan.repeats):
+        for fold, sides in enumerate(_outer_folds(spec, dataset, development, plan.seed + repeat)):
+            name = f"fold {fold + 1}" + (f" of repeat {repeat + 1}" if plan.repeats > 1 else "")
+            splits.append(Split(name, development[sides[0]], development[sides[1]], fold, repeat))
+            _require_events(spec, dataset, splits[-1])
+    return splits
+
+
+def _outer_folds(spec: Spec, dataset: Dataset, rows: Ints, seed: int) -> list[tuple[Bools, Bools]]:
+    plan, patients = spec.validation, dataset.rows.patients[rows]
+    if plan.folds_by == BY_TIME:
+        times = known_times(dataset.rows.index_time, "Folding forward in time")[rows]
+        cuts = np.sort(times)[np.arange(1, plan.outer + 1) * len(times) // (plan.outer + 1)]
+        period = np.searchsorted(cuts, times, side="right") - 1
+        window = spec.outcome.window
+        return [
+            cut_in_time(times, patients, cut, period == k, window) for k, cut in enumerate(cuts)
+        ]
+    if plan.folds_by:
+        fold = _site_folds(spec, dataset, rows)
+    else:
+        fold = stratified_folds(patients, dataset.outcomes.event[rows], plan.outer, seed)
+    return [(~np.isin(patients, patients[fold == k]), fold == k) for k in np.unique(fold)]
+
+
+def _site_folds(spec: Spec, dataset: Dataset, rows: Ints) -> Ints:
+    """Whole sites to each fold: the largest first, each to the fold that is smallest so far."""
+    name, known = str(spec.validation.folds_by), dataset.variables.column_names
+    column = next((column for column in known if name_key(column) == name_key(name)), None)
+    if column is None:
+        message = f"There is no variable `{name}`.{did_you_mean(name, [*known, BY_TIME])}"
+        raise SpecError([spec.problem(["validation", "folds_by"], message)])
+    values = dataset.variables[column].take(rows).combine_chunks()
+    site = values.dictionary_encode(null_encoding="encode").indices.to_numpy()
+    sizes = np.bincount(site)
+    if len(sizes) < 2:
+        raise DataError(f"`{name}` has one level in the cohort, so it cannot divide it into folds.")
+    filled, fold = np.zeros(spec.validation.outer), np.empty(len(sizes), dtype=np.int64)
+    for level in np.argsort(-sizes, kind="stable"):
+        fold[level] = filled.argmin()
+        filled[fold[level]] += sizes[level]
+    return np.asarray(fold[site])
+
+
+def _require_events(spec: Spec, dataset: Dataset, split: Split) -> None:
+    plan, outcomes, patients = spec.validation, dataset.outcomes, dataset.rows.patients
+    is_final = split.name == FINAL
+    least = max(plan.outer, 2) * plan.inner if is_final else plan.inner
+    sides = [
+        ("the development rows" if is_final else f"training in {split.name}", split.train, least)
+    ]
+    if is_final and plan.holdout:
+        sides.append(("the holdout", split.test, 1))
+    elif not is_final and not len(split.test):
+        raise DataError(f"No row is left to test in {split.name}. Use fewer outer folds.")
+    for title, rows, needed in sides:
+        part = outcomes[rows]
+        cases = patients[rows][part.event]
+        others = np.setdiff1d(patients[rows][~part.event & ~part.censored], cases)
+        for who, count in (("with", len(np.unique(cases))), ("known to be without", len(others))):
+            if count < needed:
+                raise DataError(
+                    f"Too few events or non-events for {plan.outer} outer and {plan.inner} inner "
+                    f"folds: {title} must have {needed} patients {who} the outcome, and has fewer. "
+                    f"Use fewer folds, or a larger cohort.\n{show_attrition(dataset.attrition)}"
+                )

@@ -1,74 +1,164 @@
 """Nested cross-validation, and the final fit."""
 
+from collections.abc import Iterator
+from itertools import count
 from typing import cast
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from riskops.cohort import AnyDefinition, Dataset
-from riskops.cohort.attrition import show_attrition
-from riskops.core.errors import DataError
+from riskops.core.errors import SpecError
+from riskops.core.masking import show_count
 from riskops.core.progress import Progress, silent
 from riskops.model import RiskModel
 from riskops.model.cutoffs import Cutoff
 from riskops.model.encoding import Encoding
+from riskops.model.learners import learner_named
+from riskops.model.predictor import Predictor
 from riskops.spec import Spec
-from riskops.training.baselines import map_points
-from riskops.training.folds import stratified_folds
+from riskops.training.baselines import baseline_risks
+from riskops.training.checkpoints import Checkpoints
+from riskops.training.curves import average_curves
+from riskops.training.folds import Split, plan_splits
+from riskops.training.jobs import JobResult
+from riskops.training.problem import Problem
 from riskops.training.results import HeldOut, Training
-from riskops.training.search import develop
+from riskops.training.search import count_trials
+from riskops.training.selection import check_selection
+from riskops.training.workers import run_here, run_on_cluster
 
 
 def count_fits(spec: Spec) -> int:
-    """The most models that training will fit."""
+    """The most models that the searches will fit. Pruning spares many of them."""
     plan = spec.validation
-    trials = sum(plan.trials if algorithm.space else 1 for algorithm in spec.algorithm)
-    return (plan.outer + 1) * (trials * plan.inner + 1)
+    return (plan.outer * plan.repeats + 1) * (_trials(spec) * plan.inner + len(spec.algorithm))
 
 
-def train_model(spec: Spec, dataset: Dataset, progress: Progress = silent) -> Training:
-    plan, outcomes, patients = spec.validation, dataset.outcomes, dataset.rows.patients
-    if min(dataset.events, len(dataset) - dataset.events) < plan.outer * plan.inner:
-        raise DataError(f"Too few events or non-events.\n{show_attrition(dataset.attrition)}")
-    encoding = Encoding.of(dataset.definition.features, dataset.rows)
-    matrix = encoding.matrix(dataset.rows)
-    fold = stratified_folds(patients, outcomes.event, plan.outer, plan.seed)
-    sets = {f"fold {k + 1}": np.flatnonzero(fold != k) for k in range(plan.outer)}
-    everyone = sets["final"] = np.arange(len(dataset))
-    developed = []
-    progress("Searching", 0, len(sets))
-    for result in Parallel(-1, prefer="threads", return_as="generator")(
-        delayed(develop)(name, spec, matrix[rows], outcomes[rows], patients[rows])
-        for name, rows in sets.items()
-    ):
-        developed.append(result)
-        progress("Searching", len(developed), len(sets))
-    *folds, final = developed
-    risk = np.empty(len(dataset))
-    flags = {name: np.empty(len(dataset), dtype=bool) for name in spec.thresholds}
-    baselines = {b.name: b.read(dataset.rows.values) for b in dataset.definition.baselines}
-    mapped = {name: values.copy() for name, values in baselines.items()}
-    for k, result in enumerate(folds):
-        test = np.flatnonzero(fold == k)
-        risk[test] = result.predictor.risk(matrix[test])
-        for name, cutoff in result.cutoffs.items():
-            flags[name][test] = cutoff.flags(risk[test])
-        for baseline in dataset.definition.baselines:
-            if not baseline.is_risk:
-                points = baselines[baseline.name]
-                mapped[baseline.name][test] = map_points(
-                    points[fold != k], outcomes[fold != k], points[test]
-                )
+def train_model(
+    spec: Spec,
+    dataset: Dataset,
+    progress: Progress = silent,
+    cluster: str | None = None,
+    checkpoints: Checkpoints | None = None,
+    splits: list[Split] | None = None,
+) -> Training:
+    """The result depends on the spec and the data, and not on where the work runs."""
+    final, *outer = splits = splits or plan_splits(spec, dataset)
+    development = dataset.rows.take(final.train)
+    encoding = Encoding.of(dataset.definition.features, development)
+    check_selection(spec, encoding.names)
+    problem = Problem(
+        matrix=encoding.matrix(dataset.rows),
+        outcomes=dataset.outcomes,
+        patients=dataset.rows.patients,
+        names=encoding.names,
+        preprocessing=spec.preprocessing,
+        seed=spec.validation.seed,
+    )
+    _check_gaps(spec, problem)
+    results = _run(spec, problem, splits, progress, cluster, checkpoints)
+    pooled = _held_out(dataset, [(split, results[split.name]) for split in outer])
+    outcomes = dataset.outcomes[pooled.rows]
     cutoffs = {
-        name: Cutoff.fit(rule, risk, outcomes.event, outcomes.weights())
+        name: Cutoff.fit(rule, pooled.risk, outcomes.event, outcomes.weights())
         for name, rule in spec.thresholds.items()
     }
-    definition = cast(AnyDefinition, dataset.definition)
-    return Training(
-        model=RiskModel.assemble(definition, encoding, final.predictor, cutoffs, dataset.rows),
-        development=everyone,
-        outer=HeldOut(everyone, fold, np.zeros_like(fold), risk, flags, mapped),
-        holdout=None,
-        folds=tuple(result.search for result in folds),
-        final=final.search,
+    last = results[final.name].model_copy(update={"cutoffs": cutoffs})
+    definition, predictor = (
+        cast(AnyDefinition, dataset.definition),
+        Predictor.from_files(last.predictor),
     )
+    return Training(
+        model=RiskModel.assemble(definition, encoding, predictor, cutoffs, development),
+        development=final.train,
+        outer=pooled,
+        holdout=_held_out(dataset, [(final, last)]) if len(final.test) else None,
+        folds=tuple(results[split.name].search for split in outer),
+        final=last.search,
+        curves=average_curves([results[split.name].curves for split in outer]),
+        notes=tuple(_notes(spec, dataset, final, list(results.values()))),
+    )
+
+
+def _trials(spec: Spec) -> int:
+    return sum(count_trials(algorithm, spec.validation.trials) for algorithm in spec.algorithm)
+
+
+def _check_gaps(spec: Spec, problem: Problem) -> None:
+    if spec.preprocessing.impute != "none":
+        return
+    gaps = np.flatnonzero(np.isnan(problem.matrix.dense).any(axis=0) & ~problem.matrix.categorical)
+    for algorithm in spec.algorithm:
+        if len(gaps) and learner_named(algorithm.name).needs.imputed:
+            name = problem.names[gaps[0]]
+            message = f"{algorithm.name} cannot take missing values, and `{name}` has some."
+            raise SpecError([spec.problem(["preprocessing", "impute"], message)])
+
+
+def _run(
+    spec: Spec,
+    problem: Problem,
+    splits: list[Split],
+    progress: Progress,
+    cluster: str | None,
+    checkpoints: Checkpoints | None,
+) -> dict[str, JobResult]:
+    saved = {split.name: checkpoints and checkpoints.load(split) for split in splits}
+    results = {name: result for name, result in saved.items() if result}
+    stage = f"Resuming after {len(results)} of {len(splits)} searches" if results else "Searching"
+    each, total = _trials(spec), _trials(spec) * len(splits)
+    steps = count(each * len(results))
+    progress(stage, next(steps), total)
+    if waiting := [split for split in splits if split.name not in results]:
+        finished = (
+            run_on_cluster(cluster, spec, problem, waiting)
+            if cluster
+            else run_here(spec, problem, waiting, lambda: progress(stage, next(steps), total))
+        )
+        for split, result in finished:
+            results[split.name] = result
+            if checkpoints:
+                checkpoints.save(split, result)
+            if cluster:
+                progress(stage, each * len(results), total)
+    return results
+
+
+def _held_out(dataset: Dataset, tested: list[tuple[Split, JobResult]]) -> HeldOut:
+    splits, results = zip(*tested, strict=True)
+    sizes = [len(split.test) for split in splits]
+    mapped = [baseline_risks(dataset, split.train, dataset, split.test) for split in splits]
+    titles = sorted(results[0].risks)
+    return HeldOut(
+        rows=np.concatenate([split.test for split in splits]),
+        fold=np.repeat([split.fold for split in splits], sizes),
+        repeat=np.repeat([split.repeat for split in splits], sizes),
+        risk=np.concatenate([result.risk() for result in results]),
+        flags={
+            name: np.concatenate([result.cutoffs[name].flags(result.risk()) for result in results])
+            for name in results[0].cutoffs
+        },
+        baseline_risks={
+            name: np.concatenate([risks[name] for risks in mapped]) for name in mapped[0]
+        },
+        algorithms={
+            title: np.concatenate([result.risk(title) for result in results])
+            for title in (titles if len(titles) > 1 else ())
+        },
+    )
+
+
+def _notes(spec: Spec, dataset: Dataset, final: Split, results: list[JobResult]) -> Iterator[str]:
+    for algorithm in spec.algorithm:
+        if dataset.outcomes.timed and not learner_named(algorithm.name).survival:
+            yield (
+                f"{algorithm.title} has no survival loss. It was fitted as a classifier at the end "
+                "of the window, weighted for censoring."
+            )
+    if unused := len(dataset) - len(final.train) - len(final.test):
+        yield (
+            f"{show_count(unused)} rows were used for neither development nor the holdout: their "
+            "outcome window spans the cut, or their patient has rows before it."
+        )
+    if failed := [t for result in results for t in result.search.trials if t.state == "failed"]:
+        yield f"Trials that failed and were skipped: {len(failed)}. The first: {failed[0].error}"

@@ -1,6 +1,7 @@
 """What training hands on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 from riskops.core.arrays import Bools, Floats, Ints
 from riskops.core.frozen import Frozen
@@ -10,11 +11,11 @@ from riskops.model import RiskModel
 class Trial(Frozen):
     number: int
     algorithm: str
-    settings: dict[str, float]
-    state: str
-    """`complete`, `pruned` or `failed`."""
+    settings: dict[str, int | float]
+    state: Literal["complete", "pruned", "failed"]
     score: float | None = None
-    """The mean of `validation.metric` over the inner folds that it ran."""
+    """The mean of `validation.metric` over the inner folds; for a pruned trial, projected."""
+    error: str | None = None
 
 
 class Search(Frozen):
@@ -25,6 +26,15 @@ class Search(Frozen):
     best: Trial
     calibration: str
     held_out_score: float | None = None
+
+
+class CurvePoint(Frozen):
+    """Held-out figures, averaged over the outer folds, with fewer patients or variables."""
+
+    axis: Literal["patients", "variables"]
+    size: int
+    auroc: float
+    log_loss: float
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,8 @@ class HeldOut:
     flags: dict[str, Bools]
     baseline_risks: dict[str, Floats]
     """Each baseline as a risk: its own, or its points mapped on other rows; else NaN."""
+    algorithms: dict[str, Floats] = field(default_factory=dict)
+    """Where several algorithms competed, the risks from the best trial of each."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +64,9 @@ class Training:
     """From the final model, if rows were held out."""
     folds: tuple[Search, ...]
     final: Search
+    curves: tuple[CurvePoint, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What a reviewer should know about how the model was fitted."""
 
     @property
     def judged(self) -> HeldOut:

@@ -1,99 +1,107 @@
-"""Tuning on inner folds, then fitting: all that is learned from one set of training rows."""
+"""Tuning one algorithm on inner folds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import optuna
-from scipy.special import expit
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 
-from riskops.core.arrays import Floats, Ints
-from riskops.model.calibration import Calibrator
-from riskops.model.cutoffs import Cutoff
-from riskops.model.learners import learner_named
-from riskops.model.learners.interface import Learner, Sample
-from riskops.model.matrix import Matrix
+from riskops.core.errors import RiskopsError
+from riskops.model.learners.interface import Settings
 from riskops.model.predictor import Predictor
-from riskops.model.preprocessor import Preprocessor
-from riskops.spec import Spec
 from riskops.spec.algorithm import Algorithm
-from riskops.spec.hyperparameters import HYPERPARAMETERS
-from riskops.stats.outcomes import Outcomes
-from riskops.training.folds import stratified_folds
-from riskops.training.metrics import METRICS
-from riskops.training.results import Search, Trial
+from riskops.spec.hyperparameters import HYPERPARAMETERS, Range
+from riskops.training.metrics import Metric
+from riskops.training.problem import Bench
+from riskops.training.results import Trial
+
+_RANDOM_TRIALS = 5
+_EVENTS_TO_PRUNE = 50
+"""A trial is dropped only once it trails on this many events: fewer are too noisy to tell."""
 
 
 @dataclass(frozen=True)
-class Developed:
-    predictor: Predictor
-    cutoffs: dict[str, Cutoff]
-    search: Search
+class Tuned:
+    trials: list[Trial]
+    best: Trial
+    predictors: list[Predictor]
+    """The best trial's model in each inner fold."""
 
 
-def develop(name: str, spec: Spec, matrix: Matrix, outcomes: Outcomes, patients: Ints) -> Developed:
+def count_trials(algorithm: Algorithm, trials: int) -> int:
+    return trials if algorithm.space else 1
+
+
+def tune(
+    algorithm: Algorithm,
+    benches: list[Bench],
+    metric: Metric,
+    trials: int,
+    tick: Callable[[], None],
+) -> Tuned:
+    """Start from good defaults, and drop a trial once it trails the best on the same folds."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    plan, metric = spec.validation, METRICS[spec.validation.metric]
-    fold = stratified_folds(patients, outcomes.event, plan.inner, plan.seed)
-    event, weight = outcomes.event, outcomes.weights()
-
-    def prepare(
-        algorithm: Algorithm, train: Ints, valid: Ints | None
-    ) -> tuple[Preprocessor, Learner]:
-        learner = learner_named(algorithm.name)
-        steps = Preprocessor.fit(matrix[train], learner.needs, spec.preprocessing.impute)
-
-        def sample(rows: Ints) -> Sample:
-            return Sample(steps.transform(matrix[rows]), event[rows], weight[rows])
-
-        watched = None if valid is None else sample(valid)
-        return steps, learner(sample(train), watched, steps.code_columns, plan.seed)
-
-    trials: list[Trial] = []
-    best: tuple[float, Algorithm, Trial, Floats, int] | None = None
-    for algorithm in spec.algorithm:
-        splits = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(plan.inner)]
-        learners = [prepare(algorithm, *split)[1] for split in splits]
-        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=plan.seed))
-        known = HYPERPARAMETERS[algorithm.name]
-        for _ in range(plan.trials if algorithm.space else 1):
-            asked = study.ask()
-            settings = algorithm.settings(
-                {
-                    key: asked.suggest_categorical(key, span.choices)
-                    if span.choices
-                    else asked.suggest_float(key, *span.ends, log=span.log)
-                    for key, span in algorithm.space.items()
-                    if key in known
-                }
-            )
-            risk, rounds = np.empty(len(fold)), 0
-            for learner, (_, valid) in zip(learners, splits, strict=True):
-                assert learner.valid is not None
-                fitted = learner.fit(settings)
-                risk[valid] = expit(fitted.margin(learner.valid.design))
-                rounds += fitted.rounds or 0
-            score = metric.kernel(event, risk, weight)
-            study.tell(asked, metric.sign * score)
-            trial = Trial(
-                number=len(trials),
-                algorithm=algorithm.title,
-                settings=settings,
-                state="complete",
-                score=score,
-            )
-            trials.append(trial)
-            if best is None or metric.sign * score < best[0]:
-                best = (metric.sign * score, algorithm, trial, risk, rounds // (plan.inner - 1))
-    assert best is not None
-    _, algorithm, trial, risk, rounds = best
-    steps, learner = prepare(algorithm, np.arange(len(fold)), None)
-    method = "none" if spec.calibration == "auto" else spec.calibration
-    calibrator = Calibrator.fit(method, risk, event, weight)
-    return Developed(
-        Predictor(algorithm.name, steps, learner.fit(trial.settings, rounds or None), calibrator),
-        {
-            n: Cutoff.fit(rule, calibrator(risk), event, weight)
-            for n, rule in spec.thresholds.items()
-        },
-        Search(name=name, trials=tuple(trials), best=trial, calibration=calibrator.method),
+    seed = benches[0].train.problem.seed
+    study = optuna.create_study(
+        sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS)
     )
+    space, known = algorithm.space, HYPERPARAMETERS[algorithm.name]
+    study.enqueue_trial({key: _nearest(span, known[key].default) for key, span in space.items()})
+    distributions = {key: _distribution(span) for key, span in space.items()}
+    done: list[Trial] = []
+    best: tuple[Trial, list[float], list[Predictor]] | None = None
+    for number in range(count_trials(algorithm, trials)):
+        asked = study.ask(distributions)
+        settings = algorithm.settings(asked.params)
+        trial = Trial(number=number, algorithm=algorithm.title, settings=settings, state="failed")
+        try:
+            losses, predictors = _race(settings, benches, metric, best[1] if best else [])
+        except Exception as error:  # Any library may fail on an odd setting; the search goes on.
+            study.tell(asked, state=optuna.trial.TrialState.FAIL)
+            done.append(
+                trial.model_copy(update={"error": f"{type(error).__name__}: {error}"[:200]})
+            )
+        else:
+            loss, is_complete = float(np.mean(losses)), len(losses) == len(benches)
+            if best and not is_complete:
+                loss += float(np.mean(best[1]) - np.mean(best[1][: len(losses)]))
+            study.tell(asked, loss)
+            state = "complete" if is_complete else "pruned"
+            done.append(trial.model_copy(update={"state": state, "score": metric.sign * loss}))
+            if is_complete and (best is None or loss < np.mean(best[1])):
+                best = (done[-1], losses, predictors)
+        tick()
+    if best is None:
+        raise RiskopsError(f"Every trial of {algorithm.title} failed. The last: {done[-1].error}")
+    return Tuned(done, best[0], best[2])
+
+
+def _race(
+    settings: Settings, benches: list[Bench], metric: Metric, to_beat: list[float]
+) -> tuple[list[float], list[Predictor]]:
+    losses, predictors, events = [], [], 0
+    for bench in benches:
+        assert bench.valid is not None
+        event = bench.valid.outcomes.event
+        predictors.append(bench.fit(settings))
+        risk = bench.validation_risk(predictors[-1])
+        losses.append(metric.sign * metric.kernel(event, risk, bench.valid.weight))
+        if not np.isfinite(risk).all() or not np.isfinite(losses[-1]):
+            raise FloatingPointError("the risks or their score are not finite")
+        events += event.sum()
+        if to_beat and events >= _EVENTS_TO_PRUNE and sum(losses) > sum(to_beat[: len(losses)]):
+            break
+    return losses, predictors
+
+
+def _distribution(span: Range) -> BaseDistribution:
+    if span.choices:
+        return CategoricalDistribution(span.choices)
+    return FloatDistribution(*span.ends, log=span.log)
+
+
+def _nearest(span: Range, value: float) -> float:
+    if span.choices:
+        return min(span.choices, key=lambda choice: abs(choice - value))
+    return float(np.clip(value, *span.ends))

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from riskops.core.arrays import Bools, Floats
+from riskops.core.arrays import Floats
+from riskops.model.losses import Loss
 from riskops.model.matrix import Design
 from riskops.model.preprocessor import Needs
 
@@ -16,22 +17,23 @@ class Sample:
     """Rows to fit to, or to stop early on."""
 
     design: Design
-    event: Bools
-    weight: Floats
+    loss: Loss
 
 
 class Fitted(ABC):
-    """A fitted learner. Its margins are log odds."""
+    """A fitted learner. Its margins are log odds, or log relative hazards under a Cox loss."""
 
     rounds: int | None = None
     """For a learner that stopped early, how many rounds it kept."""
+    watched: Floats | None = None
+    """The margins of the validation rows, if stopping early gave them for free."""
 
     @abstractmethod
     def margin(self, design: Design) -> Floats: ...
 
     @abstractmethod
     def contributions(self, design: Design) -> Floats:
-        """SHAP values on the margin's scale: a row for each row, a column for each column."""
+        """Each column's part in each row's margin. They add up to it, but for a constant."""
 
     @abstractmethod
     def dump(self) -> bytes:
@@ -42,14 +44,22 @@ class Fitted(ABC):
     def load(cls, content: bytes) -> Self: ...
 
 
+@dataclass
 class Learner(ABC):
     """Made once for a fold, so that what every trial shares is prepared once."""
 
     needs: ClassVar[Needs]
     fitted: ClassVar[type[Fitted]]
+    survival: ClassVar[bool] = False
+    """Whether it can minimise a Cox loss. If not, it classifies at the end of the window."""
 
-    def __init__(self, train: Sample, valid: Sample | None, codes: list[int], seed: int) -> None:
-        self.train, self.valid, self.codes, self.seed = train, valid, codes, seed
+    train: Sample
+    valid: Sample | None
+    codes: list[int]
+    """The design's columns that hold category codes."""
+    seed: int
+    threads: int = 1
+    """A learner uses more than one only where that cannot change its result."""
 
     @abstractmethod
     def fit(self, settings: Settings, rounds: int | None = None) -> Fitted:

@@ -4,69 +4,119 @@ from typing import Any, Self
 
 import lightgbm as lgb
 import numpy as np
+from scipy.sparse import csr_matrix, issparse
 
 from riskops.core.arrays import Floats
 from riskops.model.learners.interface import Fitted, Learner, Sample, Settings
+from riskops.model.learners.stopping import Stopper, patience_for
+from riskops.model.losses import Cox
 from riskops.model.matrix import Design
 from riskops.model.preprocessor import Needs
+from riskops.stats.calibration import log_odds
 
 _FIXED: dict[str, Any] = {
-    "objective": "binary",
     "verbosity": -1,
     "deterministic": True,
-    "force_col_wise": True,
-    "num_threads": 1,
+    "force_row_wise": True,
+    "metric": "none",
     "max_bin": 63,
+    "bin_construct_sample_cnt": 50_000,
     "feature_pre_filter": False,
 }
+_CHECK_EVERY = 3
+_ROWS_FOR_THREADS = 5_000
 
 
 class Trees(Fitted):
-    def __init__(self, booster: lgb.Booster) -> None:
-        self.booster, self.rounds = booster, booster.best_iteration or None
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._booster: lgb.Booster | None = None
+
+    @property
+    def booster(self) -> lgb.Booster:
+        """Parsed on first use, which most trials never reach."""
+        self._booster = self._booster or lgb.Booster(model_str=self.text)
+        return self._booster
 
     def margin(self, design: Design) -> Floats:
-        return np.asarray(self.booster.predict(design, raw_score=True, num_threads=1))
+        threads = 0 if design.shape[0] > _ROWS_FOR_THREADS else 1
+        return np.asarray(
+            self.booster.predict(_legacy(design), raw_score=True, num_threads=threads)
+        )
 
     def contributions(self, design: Design) -> Floats:
-        values: Any = self.booster.predict(design, pred_contrib=True)
-        return np.asarray(values if isinstance(values, np.ndarray) else values.toarray())[:, :-1]
+        values: Any = self.booster.predict(_legacy(design), pred_contrib=True, num_threads=1)
+        return np.asarray(values.toarray() if issparse(values) else values)[:, :-1]
 
     def dump(self) -> bytes:
-        return self.booster.model_to_string().encode()
+        return self.text.encode()
 
     @classmethod
     def load(cls, content: bytes) -> Self:
-        return cls(lgb.Booster(model_str=content.decode()))
+        return cls(content.decode())
 
 
 class LightGBM(Learner):
     needs = Needs()
     fitted = Trees
+    survival = True
 
-    def __init__(self, train: Sample, valid: Sample | None, codes: list[int], seed: int) -> None:
-        super().__init__(train, valid, codes, seed)
-        self.params = _FIXED | {"seed": seed}
-        self.binned = self._bin(train, None)
-        self.watched = [self._bin(valid, self.binned)] if valid else []
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.params = _FIXED | {"seed": self.seed, "num_threads": self.threads}
+        self.binned = self._bin(self.train, None)
+        self.binned_valid = self._bin(self.valid, self.binned) if self.valid else None
 
     def _bin(self, sample: Sample, like: lgb.Dataset | None) -> lgb.Dataset:
         return lgb.Dataset(
-            sample.design,
-            sample.event,
+            _legacy(sample.design),
+            sample.loss.event,
             reference=like,
-            weight=sample.weight,
+            weight=sample.loss.weight,
             categorical_feature=self.codes,
             params=self.params,
         ).construct()
 
     def fit(self, settings: Settings, rounds: int | None = None) -> Trees:
-        whole = {key: int(value) for key, value in settings.items() if value % 1 == 0}
-        params = self.params | settings | whole | {"subsample_freq": int(settings["subsample"] < 1)}
+        custom = self.train.loss.derivatives if isinstance(self.train.loss, Cox) else None
+        params = self.params | settings | {"objective": "none" if custom else "binary"}
+        params["subsample_freq"] = int(settings["subsample"] < 1)
         most = int(params.pop("n_estimators"))
-        patience = round(1 / settings["learning_rate"])
-        stop: list[Any] = [lgb.early_stopping(patience, verbose=False)] if self.watched else []
-        return Trees(lgb.train(params, self.binned, rounds or most, self.watched, callbacks=stop))
+        booster, stopper = lgb.Booster(params, self.binned), None
+        if self.valid and self.binned_valid:
+            booster.add_valid(self.binned_valid, "valid")
+            stopper = Stopper(self.valid.loss, patience_for(settings["learning_rate"]))
+        for done in range(1, min(rounds or most, most) + 1):
+            booster.update(fobj=custom)
+            if stopper and (done % _CHECK_EVERY == 0 or done in (1, most)):
+                margin = _validation_margin(booster, is_risk=not custom)
+                if stopper.should_stop(done, margin):
+                    break
+        # The text ends with the run's parameters, among them its number of threads.
+        text = booster.model_to_string(stopper.rounds if stopper else None).split("\nparameters:")[
+            0
+        ]
+        trees = Trees(text)
+        if stopper:
+            trees.rounds, trees.watched = stopper.rounds, stopper.margin
+        return trees
+
+
+def _validation_margin(booster: lgb.Booster, is_risk: bool) -> Floats:
+    """The running scores, which LightGBM shows only to an evaluation function."""
+    seen = []
+
+    def keep(scores: Floats, _data: lgb.Dataset) -> tuple[str, float, bool]:
+        seen.append(log_odds(scores) if is_risk else scores)
+        return "", 0.0, False
+
+    booster.eval_valid(keep)
+    return seen[0]
+
+
+def _legacy(design: Design) -> Any:
+    """LightGBM takes SciPy's sparse matrices, and warns of its sparse arrays."""
+    return csr_matrix(design) if issparse(design) else design
 
 
 LEARNER = LightGBM

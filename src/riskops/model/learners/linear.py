@@ -1,10 +1,13 @@
-"""Elastic-net regression."""
+"""Elastic-net regression: logistic, or Cox for a time to event.
 
-from typing import Self
+One small solver serves both. scikit-learn has no Cox model, and its elastic net cannot start
+from the last trial's answer with a new mix of penalties at this speed.
+"""
+
+from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.optimize import Bounds, minimize
 
 from riskops.core.arrays import Floats
 from riskops.core.frozen import Frozen
@@ -38,30 +41,66 @@ class Line(Fitted):
 
 
 class Linear(Learner):
+    """Minimises the mean loss + penalty × (l1_ratio × Σ|b| + (1 - l1_ratio) × Σb² / 2)."""
+
     needs = Needs(one_hot=True, imputed=True, scaled=True)
     fitted = Line
+    survival = True
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        design, loss = self.train.design, self.train.loss
+        self.total = loss.weight.sum()
+        rate = np.average(loss.event, weights=loss.weight)
+        self.start = np.append(np.zeros(design.shape[1]), np.log(rate / (1 - rate)))
+        self.means = design.T @ loss.weight / self.total
+        spread = (design * design).T @ loss.weight / self.total - self.means**2
+        self.curvature = rate * (1 - rate) * np.append(np.maximum(spread, 1e-12), 1)
+        self.solved: list[tuple[Floats, Floats]] = []
 
     def fit(self, settings: Settings, rounds: int | None = None) -> Line:
-        design, event = self.train.design, self.train.event
-        share, width = self.train.weight / self.train.weight.sum(), design.shape[1]
         l1 = settings["penalty"] * settings["l1_ratio"]
         l2 = settings["penalty"] - l1
+        place = np.log(np.array([l1, l2]) + 1e-6)
+        nearest = min(self.solved, key=lambda s: np.abs(s[0] - place).sum(), default=None)
+        solution = self._solve(l1, l2, self.start if nearest is None else nearest[1])
+        self.solved.append((place, solution))
+        slopes = solution[:-1]
+        intercept = solution[-1] - self.means @ slopes
+        return Line(
+            Coefficients(intercept=intercept, slopes=slopes.tolist(), means=self.means.tolist())
+        )
 
-        # Each slope is a positive part less a negative one, which makes the L1 term smooth.
+    def _solve(self, l1: float, l2: float, start: Floats) -> Floats:
+        """Slopes, then the intercept at the columns' means."""
+        design, size = self.train.design, len(start)
+        penalised = np.append(np.ones(size - 1), 0)
+        # Equal curvature along each axis spares most iterations. Writing each coefficient as a
+        # positive part less a negative one makes the L1 term smooth.
+        unit = 1 / np.sqrt(self.curvature + l2 * penalised)
+        pull = np.tile(l1 * penalised * unit, 2)
+
         def objective(x: Floats) -> tuple[float, Floats]:
-            slopes = x[1 : width + 1] - x[width + 1 :]
-            margin = design @ slopes + x[0]
-            residual = share * (expit(margin) - event)
-            loss = share @ (np.logaddexp(0, margin) - event * margin)
-            pull = design.T @ residual + l2 * slopes
-            gradient = np.concatenate([[residual.sum()], l1 + pull, l1 - pull])
-            return loss + l1 * x[1:].sum() + l2 * slopes @ slopes / 2, gradient
+            b = unit * (x[:size] - x[size:])
+            margin = design @ b[:-1] + (b[-1] - self.means @ b[:-1])
+            loss, slope, _ = self.train.loss.evaluate(margin)
+            along = np.append(design.T @ slope - self.means * slope.sum(), slope.sum())
+            gradient = unit * (along / self.total + l2 * penalised * b)
+            value = loss / self.total + l2 * b[:-1] @ b[:-1] / 2 + pull @ x
+            return value, np.concatenate([gradient, -gradient]) + pull
 
-        bounds = [(None, None)] + [(0, None)] * (2 * width)
-        x = minimize(objective, np.zeros(2 * width + 1), jac=True, bounds=bounds).x
-        slopes = x[1 : width + 1] - x[width + 1 :]
-        means = design.T @ share
-        return Line(Coefficients(intercept=x[0], slopes=slopes.tolist(), means=means.tolist()))
+        parts = np.maximum(np.concatenate([start / unit, -start / unit]), 0)
+        # A trial needs its loss to five figures; the model that is kept, its coefficients.
+        options = {"gtol": 1e-3, "ftol": 3e-6} if self.valid else {"gtol": 1e-8, "ftol": 1e-15}
+        x = minimize(
+            objective,
+            parts,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=Bounds(0, np.inf),
+            options=options | {"maxiter": 1000},
+        ).x
+        return np.asarray(unit * (x[:size] - x[size:]))
 
 
 LEARNER = Linear

@@ -1,0 +1,52 @@
+"""scikit-learn's random forest."""
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+
+from riskops.core.arrays import Floats
+from riskops.model.learners.interface import Learner, Settings
+from riskops.model.learners.lightgbm import Trees
+from riskops.model.learners.tree_text import Tree, as_lightgbm_text
+from riskops.model.matrix import Design, dense_if_small
+from riskops.model.preprocessor import Needs
+from riskops.stats.calibration import log_odds
+
+_TRIAL_TREES = 50
+_MOST_ROWS_A_TREE = 20_000
+_EDGE = 1e-4
+
+
+class Forest(Trees):
+    """The trees' values add up to a risk, of which the margin is the log odds."""
+
+    def margin(self, design: Design) -> Floats:
+        return log_odds(super().margin(design).clip(_EDGE, 1 - _EDGE))
+
+    def contributions(self, design: Design) -> Floats:
+        """Exact SHAP values for the risk, stretched in each row to add up to the margin."""
+        parts, risk = super().contributions(design), super().margin(design)
+        shift = parts.sum(axis=1)
+        gain = self.margin(design) - log_odds(risk - shift)
+        stretch: Floats = np.divide(gain, shift, np.ones_like(gain), where=shift != 0)
+        return parts * stretch[:, None]
+
+
+class RandomForest(Learner):
+    needs = Needs(one_hot=True, imputed=True)
+    fitted = Forest
+
+    def fit(self, settings: Settings, rounds: int | None = None) -> Forest:
+        design, loss = dense_if_small(self.train.design), self.train.loss
+        # More trees only smooth a forest, so a few rank the trials as well as many.
+        trees = min(settings["n_estimators"], _TRIAL_TREES if self.valid else np.inf)
+        forest = RandomForestClassifier(
+            **(settings | {"n_estimators": int(trees)}),
+            max_samples=min(design.shape[0], _MOST_ROWS_A_TREE),
+            random_state=self.seed,
+            n_jobs=self.threads,
+        ).fit(design, loss.event, loss.weight)
+        grown = (Tree.of(t.tree_, t.tree_.value[:, 0, 1] / trees) for t in forest.estimators_)
+        return Forest(as_lightgbm_text(grown, design.shape[1]))
+
+
+LEARNER = RandomForest

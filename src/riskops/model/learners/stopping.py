@@ -1,0 +1,32 @@
+"""Early stopping, alike for every learner that trains in rounds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskops.core.arrays import Floats
+from riskops.model.losses import Loss
+
+
+def patience_for(learning_rate: float) -> int:
+    """Rounds without a gain before boosting stops. Smaller steps earn more of them."""
+    return max(5, round(0.8 / learning_rate))
+
+
+@dataclass
+class Stopper:
+    loss: Loss
+    patience: int
+    rounds: int = 0
+    """The best round so far, counted from 1."""
+    margin: Floats | None = None
+    """The validation rows' margins in that round."""
+    lowest: float = np.inf
+
+    def should_stop(self, rounds: int, margin: Floats) -> bool:
+        """Note the validation rows' margins after some rounds."""
+        margin = margin.astype(np.float64)
+        value = self.loss.evaluate(margin)[0]
+        if value < self.lowest:
+            self.lowest, self.rounds, self.margin = value, rounds, margin
+        return rounds - self.rounds >= self.patience

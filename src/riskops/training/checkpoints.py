@@ -1,0 +1,40 @@
+"""Finished folds, kept in the private store until their run is registered."""
+
+import hashlib
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from riskops.cohort import Dataset
+from riskops.core.files import write_private
+from riskops.core.libraries import library_versions
+from riskops.core.settings import private_folder
+from riskops.spec import Spec
+from riskops.training.folds import Split
+from riskops.training.jobs import JobResult
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    key: str
+
+    @classmethod
+    def for_run(cls, spec: Spec, dataset: Dataset) -> Self:
+        """A change in the spec, the data or a library starts afresh."""
+        parts = (spec.fingerprint(), dataset.fingerprint, library_versions())
+        return cls(hashlib.sha256(repr(parts).encode()).hexdigest())
+
+    def _file(self, split: Split) -> Path:
+        rows = hashlib.sha256(split.train.tobytes() + b"|" + split.test.tobytes()).hexdigest()
+        return private_folder("checkpoints", self.key) / f"{split.name} {rows[:16]}.json"
+
+    def load(self, split: Split) -> JobResult | None:
+        file = self._file(split)
+        return JobResult.model_validate_json(file.read_bytes()) if file.exists() else None
+
+    def save(self, split: Split, result: JobResult) -> None:
+        write_private(self._file(split), result.model_dump_json().encode())
+
+    def discard(self) -> None:
+        shutil.rmtree(private_folder("checkpoints", self.key), ignore_errors=True)

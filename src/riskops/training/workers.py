@@ -1,0 +1,79 @@
+"""Running jobs on this machine's cores, or on a Dask cluster."""
+
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from dataclasses import replace
+
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
+
+from riskops.core.errors import RiskopsError
+from riskops.spec import Spec
+from riskops.training.folds import Split
+from riskops.training.jobs import JobResult, run_job
+from riskops.training.problem import Problem
+
+Finished = Iterator[tuple[Split, JobResult]]
+
+_CONNECT_SECONDS = 15
+
+
+def run_here(
+    spec: Spec, problem: Problem, splits: list[Split], tick: Callable[[], None]
+) -> Finished:
+    """Threads share the data, and the libraries do their work outside Python's lock."""
+    stopping, cores = threading.Event(), cpu_count()
+    problem = replace(problem, threads=max(cores // len(splits), 1))
+
+    def tick_or_stop() -> None:
+        if stopping.is_set():
+            raise CancelledError
+        tick()
+
+    # A sum that BLAS shares among threads depends on their number.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(cores) as pool:
+        jobs = {pool.submit(run_job, spec, problem, split, tick_or_stop): split for split in splits}
+        try:
+            for job in as_completed(jobs):
+                yield jobs[job], job.result()
+        finally:
+            stopping.set()
+            pool.shutdown(cancel_futures=True)
+
+
+def run_on_cluster(address: str, spec: Spec, problem: Problem, splits: list[Split]) -> Finished:
+    try:
+        import distributed
+    except ImportError:
+        raise RiskopsError(
+            "`--cluster` needs Dask. Install riskops with its `cluster` extra."
+        ) from None
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise RiskopsError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+    with client, warnings.catch_warnings():
+        # As a task's argument the data stays with the scheduler, which sends it to each worker
+        # once, and again to one that replaces a lost worker. Scattered data would be lost too.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        data = client.submit(_held, problem, pure=False)
+        text = spec.model_dump_json(exclude_unset=True)
+        jobs = {
+            client.submit(_remote_job, text, data, split, pure=False): split for split in splits
+        }
+        for job in distributed.as_completed(jobs, loop=client.loop):
+            try:
+                yield jobs[job], job.result()
+            except (distributed.KilledWorker, CancelledError) as error:
+                raise RiskopsError(f"The cluster failed on {jobs[job].name}: {error}") from None
+
+
+def _held(problem: Problem) -> Problem:
+    return problem
+
+
+def _remote_job(spec: str, problem: Problem, split: Split) -> JobResult:
+    threadpool_limits(1, "blas")
+    return run_job(Spec.model_validate_json(spec), problem, split)
