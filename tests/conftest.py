@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,3 +24,12 @@ def shared():
     if not folder:
         pytest.skip("RISKOPS_REFERENCE_DIR does not name the reference data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Chromium, through Playwright. Open a context or a page of your own, and close it."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
