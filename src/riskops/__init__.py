@@ -10,6 +10,7 @@ telemetry.switch_off()
 
 if TYPE_CHECKING:
     from riskops.workflows.approve import approve as approve
+    from riskops.workflows.calc import calc as calc
     from riskops.workflows.check import check as check
     from riskops.workflows.demo import demo as demo
     from riskops.workflows.extract import extract as extract
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _VERBS = [
     "approve",
+    "calc",
     "check",
     "demo",
     "extract",

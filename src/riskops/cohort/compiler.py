@@ -52,19 +52,21 @@ class Compiler:
             for rule in ("include", "exclude", "development_only")
             for name, text in getattr(spec.cohort, rule).items()
         )
-        self.baselines = tuple(
-            BaselineColumn(
-                name=baseline.name,
-                column=self.state(Stated(("baseline", i, form), text, QUANTITY)),
-                is_risk=form == "risk",
-            )
-            for i, baseline in enumerate(spec.baseline)
-            for form in ("points", "risk")
-            if (text := getattr(baseline, form)) is not None
-        )
+        self.baselines = tuple(map(self._baseline, range(len(spec.baseline))))
         self.subgroups = tuple(
             Subgroup(name=name, column=self.state(Stated(("subgroups", name), text, LABEL)))
             for name, text in spec.subgroups.items()
+        )
+
+    def _baseline(self, position: int) -> BaselineColumn:
+        stated = self.spec.baseline[position]
+        path = ("baseline", position, stated.form)
+        if stated.score:
+            self.state(Stated((*path, "reason"), stated.score.reason(stated.inputs)))
+        return BaselineColumn(
+            name=stated.title,
+            column=self.state(Stated(path, stated.expression, QUANTITY)),
+            is_risk=stated.is_risk(self.spec.outcome.window),
         )
 
     def state(self, expression: Stated) -> str:

@@ -30,7 +30,7 @@ def _distinct_names(spec: Spec) -> Findings:
         "variables": list(spec.variables),
         "thresholds": list(spec.thresholds),
         "subgroups": list(spec.subgroups),
-        "baseline": [baseline.name for baseline in spec.baseline],
+        "baseline": [baseline.title for baseline in spec.baseline],
         "algorithm": [algorithm.title for algorithm in spec.algorithm],
     }
     for section, stated in sections.items():

@@ -11,7 +11,7 @@ from riskops.core.errors import Problem
 from riskops.core.expressions import Expression
 from riskops.core.frozen import Frozen
 from riskops.spec.algorithm import Algorithms
-from riskops.spec.baseline import Baselines
+from riskops.spec.baseline import Baselines, or_score
 from riskops.spec.cohort import Cohort
 from riskops.spec.data import Data
 from riskops.spec.features import Features, Subgroups
@@ -44,7 +44,9 @@ class Spec(Frozen):
     owner: Text | None = None
     intended_use: Text | None = None
     data: Data
-    variables: dict[str, Expression] = Field({}, description="Named values at the index time.")
+    variables: dict[str, Annotated[Expression, or_score(Expression)]] = Field(
+        {}, description="Named values at the index time."
+    )
     cohort: Cohort = Field(default_factory=Cohort)
     outcome: Outcome
     features: Features

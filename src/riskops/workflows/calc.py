@@ -1,0 +1,68 @@
+"""`calc`: a clinical score for each row of a table."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskops.cohort.program import compile_program
+from riskops.core.errors import DataError
+from riskops.scores import Score, load_score
+from riskops.sources.columns import Column, Kind, read_column
+from riskops.sources.table import RawTable, Tabular, read_table
+from riskops.sources.writing import check_destination, write_table
+from riskops.spec.data import FileOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def calc(score: str | os.PathLike[str], data: Tabular) -> "pd.DataFrame":
+    """The table with `score`, its `score_band` and, where it does not apply, `score_reason`.
+
+    `score` is a published score's name, or a YAML file that defines one.
+    """
+    frame: pd.DataFrame = _scored(load_score(str(score)), data).to_pandas()
+    return frame
+
+
+def calc_to(score: str, data: Tabular, out: Path) -> tuple[int, int]:
+    """Write the same table, and count the rows and those to which the score does not apply."""
+    check_destination(out)
+    table = _scored(load_score(score), data)
+    return write_table([table], out), table["score"].null_count
+
+
+def _scored(score: Score, data: Tabular) -> pa.Table:
+    raw = read_table(data, FileOptions())
+    if absent := [name for name in score.inputs if raw.find(name) is None]:
+        raise DataError("\n".join(map(raw.no_column, absent)))
+    kinds: dict[str, Kind] = {n: "number" if i.range else "text" for n, i in score.inputs.items()}
+    inputs = {n: read_column(raw, Column(name=n, kind=k), FileOptions()) for n, k in kinds.items()}
+    program, faults = compile_program({"=": score.expression({}), "?": score.reason({})}, kinds)
+    if faults or any(step.name == "=" and step.kind != "number" for step in program.steps):
+        raise DataError(f"{score.title}: {faults.get('=', 'The formula must give a number.')}")
+    results = program.run(pa.table(inputs))
+    undefined = pc.if_else(results["="].is_null(), "the formula has no value", None)
+    added = {"score": results["="], "score_reason": pc.coalesce(results["?"], undefined)}
+    if score.bands:
+        added["score_band"] = _bands(score, results["="].to_numpy())
+    return _with(raw, added)
+
+
+def _bands(score: Score, values: np.ndarray) -> pa.Array:
+    names = sorted(score.bands, key=score.bands.__getitem__)
+    position = np.searchsorted([score.bands[name] for name in names], values, side="right") - 1
+    return pa.array(names).take(pa.array(position, mask=np.isnan(values) | (position < 0)))
+
+
+def _with(raw: RawTable, added: dict[str, pa.Array]) -> pa.Table:
+    table = raw.cells
+    for name, column in added.items():
+        if raw.find(name):
+            raise DataError(f"{raw.origin} already has a column `{name}`. Rename it.")
+        table = table.append_column(name, column)
+    return table
