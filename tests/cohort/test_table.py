@@ -4,6 +4,7 @@ from support import patients, write_spec
 
 import riskops
 from riskops import RiskopsError
+from riskops.cohort import build_dataset
 
 
 def test_variables_criteria_and_outcome(tmp_path):
@@ -33,8 +34,8 @@ def test_variables_criteria_and_outcome(tmp_path):
     assert rows.outcome.tolist() == [1, 0]
     np.testing.assert_array_equal(rows.doubled, [3, np.nan])
     assert "y" not in rows
-    features = riskops.plan(spec).features
-    assert features == ("age", "d.time", "doubled", "frailty", "LOINC:2160-0", "ratio")
+    features = [feature.name for feature in build_dataset(riskops.check(spec)).definition.features]
+    assert features == ["age", "d.time", "doubled", "frailty", "LOINC:2160-0", "ratio"]
 
 
 def test_attrition_counts_unknown_rows_apart_and_masks_small_counts(tmp_path):

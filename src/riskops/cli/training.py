@@ -1,13 +1,14 @@
 """The `train` command."""
 
+import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import riskops
 from riskops.cli.evidence import print_evidence
-from riskops.cli.output import FLAGGED, AsJson, print_json, progress_bar, say
-from riskops.cli.specs import SpecFile
+from riskops.cli.output import FAILED, FLAGGED, AsJson, note, print_json, progress_bar, say
 
 if TYPE_CHECKING:
     from riskops.workflows.train import Trained
@@ -17,30 +18,46 @@ commands = typer.Typer()
 
 @commands.command()
 def train(
-    spec: SpecFile,
+    specs: Annotated[list[Path], typer.Argument(help="Spec files.")],
     quick: Annotated[
         bool, typer.Option("--quick", help="Few folds and trials, for a first look.")
     ] = False,
     cluster: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Tune, validate and register a new version of a model."""
-    checked = riskops.check(spec)
-    with progress_bar() as progress:
-        result = riskops.train(checked, quick=quick, cluster=cluster, progress=progress)
-    passed = all(result.gates.values())
+    """Tune, validate and register a new version of each model."""
+    results: list[Trained | dict[str, object]] = []
+    for spec in specs:
+        try:
+            checked = riskops.check(spec)
+            with progress_bar() as progress:
+                result = riskops.train(checked, quick=quick, cluster=cluster, progress=progress)
+        except riskops.RiskopsError as error:
+            if len(specs) == 1:
+                raise
+            note(f"Error: {spec} was not trained.\n{error}")
+            results.append({"spec": spec, "error": str(error)})
+            continue
+        results.append(result)
+        if not as_json:
+            print_trained(result)
+            say(f"\n{_next_step(result, spec, quick)}")
     if as_json:
-        print_json(result)
-    else:
-        print_trained(result)
-        step = f"riskops approve {result.name}/{result.version}"
-        say(
-            f"\nNext, as a reviewer: {step}"
-            if passed
-            else f"\nNext, once mended: riskops train {spec}"
-        )
-    if not passed:
+        print_json(results[0] if len(specs) == 1 else {"specs": results})
+    trained = [result for result in results if not isinstance(result, dict)]
+    if len(trained) < len(specs):
+        raise typer.Exit(FAILED)
+    if not all(all(result.gates.values()) for result in trained):
         raise typer.Exit(FLAGGED)
+
+
+def _next_step(result: "Trained", spec: Path, quick: bool) -> str:
+    again = f"riskops train {shlex.quote(str(spec))}"
+    if not all(result.gates.values()):
+        return f"Next, once the spec is mended: {again}"
+    if quick:
+        return f"Next, for a version that can be approved: {again}"
+    return f"Next, as a reviewer: riskops approve {result.name}/{result.version}"
 
 
 def print_trained(result: "Trained") -> None:

@@ -26,6 +26,9 @@ class Link(Frozen):
 class Loss(ABC):
     """A weighted sum over rows, as a function of their margins."""
 
+    case_weight = 1.0
+    """By how much class weights multiply the odds."""
+
     def __init__(self, outcomes: Outcomes, weight: Floats) -> None:
         self.event, self.weight = outcomes.event, weight
 
@@ -39,6 +42,10 @@ class Loss(ABC):
 
 
 class Logistic(Loss):
+    def __init__(self, outcomes: Outcomes, weight: Floats, case_weight: float = 1.0) -> None:
+        super().__init__(outcomes, weight * np.where(outcomes.event, case_weight, 1))
+        self.case_weight = case_weight
+
     def evaluate(self, margin: Floats) -> tuple[float, Floats, Floats]:
         odds = np.exp(np.minimum(margin, 700))
         risk = odds / (1 + odds)

@@ -1,10 +1,10 @@
 """Features as numbers."""
 
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, csr_matrix
 
 from riskops.core.arrays import Bools, Floats, Ints
 
@@ -39,3 +39,8 @@ def dense_if_small(design: Design) -> Design:
     """scikit-learn's trees grow far faster on a dense array, so long as that fits in memory."""
     is_small = design.shape[0] * design.shape[1] <= _MOST_DENSE_CELLS
     return design.toarray() if isinstance(design, csr_array) and is_small else design
+
+
+def for_boosters(design: Design) -> Any:
+    """LightGBM and XGBoost take SciPy's sparse matrices, and not yet its sparse arrays."""
+    return csr_matrix(design) if isinstance(design, csr_array) else design

@@ -34,6 +34,11 @@ class Algorithm(Frozen):
             ranges.pop("l1_ratio", None)
         return {key: span for key, span in ranges.items() if key not in self.params}
 
+    @property
+    def stops_early(self) -> bool:
+        """Whether the inner folds set the number of rounds. They do unless the spec does."""
+        return not {"n_estimators", "epochs"} & {*self.params, *self.search}
+
     def settings(self, searched: dict[str, Value]) -> dict[str, Value]:
         """Every hyperparameter: the searched values, then the fixed ones, then the defaults."""
         given = self.params | searched

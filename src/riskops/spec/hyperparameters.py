@@ -66,20 +66,20 @@ _PENALTY = (0.0, 1e6)
 
 HYPERPARAMETERS: dict[str, dict[str, Hyperparameter]] = {
     "lightgbm": {
-        "learning_rate": _P(0.06, _RATE, (0.02, 0.2), log=True),
-        "num_leaves": _P(12, (2, 4096), (3, 64), log=True),
+        "learning_rate": _P(0.04, _RATE),
+        "num_leaves": _P(16, (2, 4096), (3, 64), log=True),
         "min_child_samples": _P(40, _COUNT, (10, 300), log=True),
         "colsample_bytree": _P(0.4, _SHARE, (0.2, 1.0)),
         "reg_lambda": _P(10.0, _PENALTY, (0.1, 100.0), log=True),
         "reg_alpha": _P(0.0, _PENALTY),
         "subsample": _P(1.0, _SHARE),
         "max_depth": _P(32, (1, 64)),
-        "cat_smooth": _P(50.0, _PENALTY),
-        "max_cat_threshold": _P(8, _COUNT),
+        "cat_smooth": _P(25.0, _PENALTY),
+        "max_cat_threshold": _P(4, _COUNT),
         "n_estimators": _P(2000, _COUNT),
     },
     "xgboost": {
-        "learning_rate": _P(0.06, _RATE, (0.02, 0.2), log=True),
+        "learning_rate": _P(0.04, _RATE),
         "max_depth": _P(4, (1, 32), (2, 8)),
         "min_child_weight": _P(5.0, _PENALTY, (0.5, 50.0), log=True),
         "colsample_bytree": _P(0.4, _SHARE, (0.2, 1.0)),
@@ -87,18 +87,21 @@ HYPERPARAMETERS: dict[str, dict[str, Hyperparameter]] = {
         "reg_alpha": _P(0.0, _PENALTY),
         "gamma": _P(0.0, _PENALTY),
         "subsample": _P(1.0, _SHARE),
-        "max_cat_threshold": _P(8, _COUNT),
+        "max_cat_threshold": _P(4, _COUNT),
         "n_estimators": _P(2000, _COUNT),
     },
     "random_forest": {
-        "min_samples_leaf": _P(30, _COUNT, (10, 200), log=True),
-        "max_features": _P(0.2, _SHARE, (0.05, 0.6), log=True),
+        # A leaf's size is searched as a share of the rows. As a count it would shrink risks less
+        # in the refitted forest than in the inner ones, whose calibration would then not hold.
+        "min_weight_fraction_leaf": _P(0.005, (0.0, 0.5), (0.0005, 0.05), log=True),
+        "max_features": _P(0.35, _SHARE, (0.05, 0.8), log=True),
+        "min_samples_leaf": _P(3, _COUNT),
         "max_depth": _P(32, (1, 64)),
         "n_estimators": _P(200, _COUNT),
     },
     "gradient_boosting": {
-        "learning_rate": _P(0.06, _RATE, (0.03, 0.2), log=True),
-        "max_leaf_nodes": _P(12, (2, 4096), (3, 64), log=True),
+        "learning_rate": _P(0.04, _RATE),
+        "max_leaf_nodes": _P(16, (2, 4096), (3, 64), log=True),
         "min_samples_leaf": _P(40, _COUNT, (10, 300), log=True),
         "max_features": _P(0.4, _SHARE, (0.2, 1.0)),
         "l2_regularization": _P(10.0, _PENALTY, (0.1, 100.0), log=True),

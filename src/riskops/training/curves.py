@@ -34,7 +34,7 @@ def curve_points(wanted: LearningCurves, winner: Candidate, train: Part, test: P
 def _benches(
     wanted: LearningCurves, winner: Candidate, train: Part
 ) -> Iterator[tuple[str, str, int, Bench]]:
-    problem, name = train.problem, winner.algorithm.name
+    problem, algorithm = train.problem, winner.algorithm
     distinct, patient = np.unique(problem.patients[train.rows], return_inverse=True)
     place = np.random.default_rng(problem.seed).permutation(len(distinct))[patient]
     for share in sorted({*wanted.patients, 1.0}) if wanted.patients else ():
@@ -42,11 +42,16 @@ def _benches(
         part = Part.of(problem, train.rows[place < size])
         if not 0 < part.outcomes.event.sum() < (part.weight > 0).sum():
             raise DataError(f"A share of {share:g} leaves too few events for a learning curve.")
-        yield f"patients {share}", "patients", size, Bench(name, part, None, select_features(part))
+        yield (
+            f"patients {share}",
+            "patients",
+            size,
+            Bench(algorithm, part, None, select_features(part)),
+        )
     if wanted.variables:
         rank = np.argsort(np.argsort(-importance(winner.predictor, train), kind="stable"))
         for size in sorted({min(size, len(rank)) for size in wanted.variables}):
-            yield f"variables {size}", "variables", size, Bench(name, train, None, rank < size)
+            yield f"variables {size}", "variables", size, Bench(algorithm, train, None, rank < size)
 
 
 def average_curves(folds: Sequence[Points]) -> tuple[CurvePoint, ...]:

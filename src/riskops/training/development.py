@@ -47,14 +47,14 @@ def develop(spec: Spec, part: Part, tick: Callable[[], None]) -> list[Candidate]
     candidates = []
     for algorithm in spec.algorithm:
         tuned = tune(
-            algorithm, [Bench(algorithm.name, *sides) for sides in inner], metric, plan.trials, tick
+            algorithm, [Bench(algorithm, *sides) for sides in inner], metric, plan.trials, tick
         )
         risk = np.empty(len(fold))
         for k, predictor in enumerate(tuned.predictors):
             risk[fold == k] = predictor.risk(problem.matrix[part.rows[fold == k]])
         calibrator = Calibrator.fit(method, risk, part.outcomes.event, part.weight)
         rounds = _rounds_for_all_rows(tuned.predictors, len(inner[0][0].rows) / len(fold))
-        predictor = Bench(algorithm.name, part, None, chosen).fit(tuned.best.settings, rounds)
+        predictor = Bench(algorithm, part, None, chosen).fit(tuned.best.settings, rounds)
         candidates.append(
             Candidate(
                 algorithm=algorithm,

@@ -28,10 +28,10 @@ from riskops.training.selection import check_selection
 from riskops.training.workers import run_here, run_on_cluster
 
 
-def count_fits(spec: Spec) -> int:
+def count_fits(spec: Spec, dataset: Dataset) -> int:
     """The most models that the searches will fit. Pruning spares many of them."""
-    plan = spec.validation
-    return (plan.outer * plan.repeats + 1) * (_trials(spec) * plan.inner + len(spec.algorithm))
+    each = _trials(spec) * spec.validation.inner + len(spec.algorithm)
+    return len(plan_splits(spec, dataset)) * each
 
 
 def train_model(

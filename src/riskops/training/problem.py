@@ -8,16 +8,18 @@ import numpy as np
 from riskops.core.arrays import Bools, Floats, Ints
 from riskops.core.errors import DataError
 from riskops.model.learners import learner_named
-from riskops.model.learners.interface import Fitted, Sample, Settings
-from riskops.model.losses import Cox, Link, Logistic
+from riskops.model.learners.interface import Sample, Settings
+from riskops.model.losses import Cox, Logistic
 from riskops.model.matrix import Matrix
 from riskops.model.predictor import Predictor
 from riskops.model.preprocessor import Preprocessor
+from riskops.spec.algorithm import Algorithm
 from riskops.spec.preprocessing import Preprocessing
 from riskops.stats.outcomes import Outcomes
 
 _ENOUGH_NON_CASES = 10_000
 _NON_CASES_A_CASE = 2
+_TRIAL_RATE = 0.12
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Part:
 class Bench:
     """A learner, set up on training rows and perhaps validation rows, for any number of fits."""
 
-    name: str
+    algorithm: Algorithm
     train: Part
     valid: Part | None = None
     chosen: Bools | None = None
@@ -91,7 +93,7 @@ class Bench:
     case_weight: float = field(init=False, default=1.0)
 
     def __post_init__(self) -> None:
-        problem, kind = self.train.problem, learner_named(self.name)
+        problem, kind = self.train.problem, learner_named(self.algorithm.name)
         self.timed = problem.outcomes.timed and kind.survival
         if not self.timed:
             self.train = self.train[self.train.censoring > 0]
@@ -103,29 +105,30 @@ class Bench:
         if not len(self.steps.origins(0)):
             raise DataError("No feature varies among the training rows, so nothing can be learned.")
         train = self._sample(self.train, matrix)
-        valid = self._sample(self.valid, self.valid.matrix) if self.valid else None
-        self.learner = kind(train, valid, self.steps.code_columns, problem.seed, problem.threads)
+        self._valid = self._sample(self.valid, self.valid.matrix) if self.valid else None
+        watched = self._valid if self.algorithm.stops_early else None
+        can_hurry = kind.boosted and watched and "learning_rate" not in self.algorithm.space
+        self._hurried = bool(can_hurry) and len(matrix) >= _ENOUGH_NON_CASES
+        self.learner = kind(train, watched, self.steps.code_columns, problem.seed, problem.threads)
 
     def _sample(self, part: Part, matrix: Matrix) -> Sample:
         design = self.steps.transform(matrix)
         if self.timed:
             return Sample(design, Cox(part.outcomes, part.sampling))
-        weight = part.weight * np.where(part.outcomes.event, self.case_weight, 1)
-        return Sample(design, Logistic(part.outcomes, weight))
+        return Sample(design, Logistic(part.outcomes, part.weight, self.case_weight))
 
     def fit(self, settings: Settings, rounds: int | None = None) -> Predictor:
+        """On a large cohort boosted trials take long steps; the kept model takes its own."""
+        haste = max(_TRIAL_RATE / settings["learning_rate"], 1) if self._hurried else 1
+        if haste > 1:
+            settings = settings | {"learning_rate": _TRIAL_RATE}
         fitted = self.learner.fit(settings, rounds)
-        return Predictor(self.name, self.steps, fitted, self._link(fitted))
-
-    def _link(self, fitted: Fitted) -> Link:
-        train = self.learner.train
-        if isinstance(train.loss, Cox):
-            return train.loss.link(fitted.margin(train.design))
-        return Link(offset=-np.log(self.case_weight))
+        fitted.rounds = fitted.rounds and round(fitted.rounds * haste)
+        return Predictor(self.algorithm.name, self.steps, fitted, self.learner.link(fitted))
 
     def validation_risk(self, predictor: Predictor) -> Floats:
-        assert self.learner.valid is not None
+        assert self._valid is not None
         margin = predictor.fitted.watched
         if margin is None:
-            margin = predictor.fitted.margin(self.learner.valid.design)
+            margin = predictor.fitted.margin(self._valid.design)
         return predictor.link(margin)

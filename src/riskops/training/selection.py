@@ -34,7 +34,7 @@ def select_features(part: Part) -> Bools | None:
     problem = part.problem
     if not problem.preprocessing.select:
         return None
-    scout = Bench(_SCOUT.name, part.thinned()).fit(_SCOUT.settings({}), _SCOUT_ROUNDS)
+    scout = Bench(_SCOUT, part.thinned()).fit(_SCOUT.settings({}), _SCOUT_ROUNDS)
     order = np.argsort(-importance(scout, part), kind="stable")
     competing, kept = np.zeros((2, len(order)), dtype=bool)
     for rule in problem.preprocessing.select:

@@ -36,7 +36,7 @@ def plan(spec: SpecLike) -> Plan:
         events=masked(dataset.events),
         attrition=dataset.attrition,
         features=tuple(feature.name for feature in dataset.definition.features),
-        fits=count_fits(spec),
+        fits=count_fits(spec, dataset),
         warnings=(*dataset.warnings, *likely_leaks(dataset)),
         sql=dataset.queries,
     )

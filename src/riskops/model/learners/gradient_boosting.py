@@ -19,6 +19,7 @@ from riskops.model.preprocessor import Needs
 class GradientBoosting(Learner):
     needs = Needs(one_hot=True, imputed=True)
     fitted = Trees
+    boosted = True
 
     def fit(self, settings: Settings, rounds: int | None = None) -> Trees:
         design, loss = dense_if_small(self.train.design), self.train.loss

@@ -4,8 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+import numpy as np
+
 from riskops.core.arrays import Floats
-from riskops.model.losses import Loss
+from riskops.model.losses import Cox, Link, Loss
 from riskops.model.matrix import Design
 from riskops.model.preprocessor import Needs
 
@@ -52,6 +54,8 @@ class Learner(ABC):
     fitted: ClassVar[type[Fitted]]
     survival: ClassVar[bool] = False
     """Whether it can minimise a Cox loss. If not, it classifies at the end of the window."""
+    boosted: ClassVar[bool] = False
+    """Whether a larger `learning_rate` reaches much the same model in fewer rounds."""
 
     train: Sample
     valid: Sample | None
@@ -64,3 +68,10 @@ class Learner(ABC):
     @abstractmethod
     def fit(self, settings: Settings, rounds: int | None = None) -> Fitted:
         """Stop early on the validation rows if there are any, or else run for `rounds`."""
+
+    def link(self, fitted: Fitted) -> Link:
+        """How the fitted margins become absolute risks."""
+        loss = self.train.loss
+        if isinstance(loss, Cox):
+            return loss.link(fitted.margin(self.train.design))
+        return Link(offset=-np.log(loss.case_weight))

@@ -4,20 +4,20 @@ from typing import Any, Self
 
 import lightgbm as lgb
 import numpy as np
-from scipy.sparse import csr_matrix, issparse
+from scipy.sparse import issparse
 
 from riskops.core.arrays import Floats
 from riskops.model.learners.interface import Fitted, Learner, Sample, Settings
 from riskops.model.learners.stopping import Stopper, patience_for
 from riskops.model.losses import Cox
-from riskops.model.matrix import Design
+from riskops.model.matrix import Design, for_boosters
 from riskops.model.preprocessor import Needs
 from riskops.stats.calibration import log_odds
 
 _FIXED: dict[str, Any] = {
     "verbosity": -1,
     "deterministic": True,
-    "force_row_wise": True,
+    "force_col_wise": True,
     "metric": "none",
     "max_bin": 63,
     "bin_construct_sample_cnt": 50_000,
@@ -41,11 +41,11 @@ class Trees(Fitted):
     def margin(self, design: Design) -> Floats:
         threads = 0 if design.shape[0] > _ROWS_FOR_THREADS else 1
         return np.asarray(
-            self.booster.predict(_legacy(design), raw_score=True, num_threads=threads)
+            self.booster.predict(for_boosters(design), raw_score=True, num_threads=threads)
         )
 
     def contributions(self, design: Design) -> Floats:
-        values: Any = self.booster.predict(_legacy(design), pred_contrib=True, num_threads=1)
+        values: Any = self.booster.predict(for_boosters(design), pred_contrib=True, num_threads=1)
         return np.asarray(values.toarray() if issparse(values) else values)[:, :-1]
 
     def dump(self) -> bytes:
@@ -59,17 +59,18 @@ class Trees(Fitted):
 class LightGBM(Learner):
     needs = Needs()
     fitted = Trees
-    survival = True
+    survival = boosted = True
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.params = _FIXED | {"seed": self.seed, "num_threads": self.threads}
+        self.params["is_enable_sparse"] = issparse(self.train.design)
         self.binned = self._bin(self.train, None)
         self.binned_valid = self._bin(self.valid, self.binned) if self.valid else None
 
     def _bin(self, sample: Sample, like: lgb.Dataset | None) -> lgb.Dataset:
         return lgb.Dataset(
-            _legacy(sample.design),
+            for_boosters(sample.design),
             sample.loss.event,
             reference=like,
             weight=sample.loss.weight,
@@ -112,11 +113,6 @@ def _validation_margin(booster: lgb.Booster, is_risk: bool) -> Floats:
 
     booster.eval_valid(keep)
     return seen[0]
-
-
-def _legacy(design: Design) -> Any:
-    """LightGBM takes SciPy's sparse matrices, and warns of its sparse arrays."""
-    return csr_matrix(design) if issparse(design) else design
 
 
 LEARNER = LightGBM

@@ -4,9 +4,10 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from riskops.core.arrays import Floats
-from riskops.model.learners.interface import Learner, Settings
+from riskops.model.learners.interface import Fitted, Learner, Settings
 from riskops.model.learners.lightgbm import Trees
 from riskops.model.learners.tree_text import Tree, as_lightgbm_text
+from riskops.model.losses import Link
 from riskops.model.matrix import Design, dense_if_small
 from riskops.model.preprocessor import Needs
 from riskops.stats.calibration import log_odds
@@ -45,8 +46,15 @@ class RandomForest(Learner):
             random_state=self.seed,
             n_jobs=self.threads,
         ).fit(design, loss.event, loss.weight)
-        grown = (Tree.of(t.tree_, t.tree_.value[:, 0, 1] / trees) for t in forest.estimators_)
+        grown = []
+        for tree in (estimator.tree_ for estimator in forest.estimators_):
+            others, cases = tree.value[:, 0].T
+            grown.append(Tree.of(tree, cases / (cases + others * loss.case_weight) / trees))
         return Forest(as_lightgbm_text(grown, design.shape[1]))
+
+    def link(self, fitted: Fitted) -> Link:
+        """Class weights are undone in each leaf: after averaging it would be too late."""
+        return Link()
 
 
 LEARNER = RandomForest

@@ -9,7 +9,7 @@ from riskops.core.arrays import Floats
 from riskops.model.learners.interface import Fitted, Learner, Sample, Settings
 from riskops.model.learners.stopping import Stopper, patience_for
 from riskops.model.losses import Cox
-from riskops.model.matrix import Design
+from riskops.model.matrix import Design, for_boosters
 from riskops.model.preprocessor import Needs
 
 _BINS = 64
@@ -21,7 +21,9 @@ class Trees(Fitted):
         self.booster = booster
 
     def margin(self, design: Design) -> Floats:
-        return np.asarray(self.booster.inplace_predict(design, predict_type="margin"), dtype=float)
+        return np.asarray(
+            self.booster.inplace_predict(for_boosters(design), predict_type="margin"), dtype=float
+        )
 
     def contributions(self, design: Design) -> Floats:
         rows = xgb.DMatrix(
@@ -40,7 +42,7 @@ class Trees(Fitted):
 class XGBoost(Learner):
     needs = Needs()
     fitted = Trees
-    survival = True
+    survival = boosted = True
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)

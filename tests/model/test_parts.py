@@ -1,0 +1,108 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
+from sklearn.linear_model import LogisticRegression
+from support import patients, write_spec
+
+import riskops
+from riskops.cohort import build_dataset
+from riskops.model import RiskModel
+from riskops.model.calibration import Calibrator
+from riskops.model.cutoffs import Cutoff
+from riskops.model.imputation import Imputer
+from riskops.model.learners.interface import Sample
+from riskops.model.learners.linear import Linear
+from riskops.model.losses import Logistic
+from riskops.spec.thresholds import ThresholdRule
+from riskops.stats.outcomes import Outcomes
+from riskops.training import train_model
+
+
+def test_iterative_imputation_is_as_good_as_scikit_learns():
+    rng = np.random.default_rng(0)
+    truth = (rng.normal(size=(2000, 1)) + 0.5 * rng.normal(size=(2000, 6))) * [
+        1,
+        5,
+        50,
+        1,
+        1,
+        2,
+    ] + 9
+    values = np.where(rng.random(truth.shape) < 0.25, np.nan, truth)
+    imputer = Imputer.fit(values, "iterative")
+    ours, theirs = imputer(values), IterativeImputer(max_iter=30).fit_transform(values)
+    errors = [(((filled - truth) / truth.std(axis=0)) ** 2).mean() for filled in (ours, theirs)]
+    assert errors[0] < 1.03 * errors[1]
+    np.testing.assert_allclose(imputer(values[5:6]), ours[5:6], atol=1e-12)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+def test_the_elastic_net_matches_scikit_learns(l1_ratio):
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(500, 8))
+    event = rng.random(500) < expit(design[:, 0] - design[:, 1] - 1)
+    train = Sample(design, Logistic(Outcomes.binary(event), np.ones(500)))
+    ours = Linear(train, None, [], 0).fit({"penalty": 0.02, "l1_ratio": l1_ratio})
+    theirs = LogisticRegression(C=0.1, l1_ratio=l1_ratio, solver="saga", tol=1e-9, max_iter=5000)
+    np.testing.assert_allclose(ours.slopes, theirs.fit(design, event).coef_[0], atol=1e-5)
+
+
+def test_auto_recalibrates_only_risks_that_need_it():
+    rng = np.random.default_rng(0)
+    margin, ones = rng.normal(-2, 1, 20_000), np.ones(20_000)
+    event = rng.random(20_000) < expit(margin)
+    assert Calibrator.fit("auto", expit(margin), event, ones).method == "none"
+    for method in ("auto", "isotonic"):
+        mended = Calibrator.fit(method, expit(2 * margin), event, ones)(expit(2 * margin))
+        assert np.abs(mended - expit(margin)).mean() < 0.012
+        assert 0 < mended.min() < mended.max() < 1
+
+
+@pytest.mark.parametrize(
+    ("rule", "flagged"),
+    [
+        ({"risk": 0.4}, [4, 5, 6, 7, 8, 9]),
+        ({"below": 0.2}, [0, 1]),
+        ({"top": 0.2}, [8, 9]),
+        ({"sensitivity": 0.75}, [5, 6, 7, 8, 9]),
+        ({"specificity": 0.5}, [4, 5, 6, 7, 8, 9]),
+    ],
+)
+def test_cutoffs(rule, flagged):
+    risk, event = np.arange(10) / 10, np.isin(np.arange(10), [2, 5, 7, 9])
+    cutoff = Cutoff.fit(ThresholdRule(**rule), risk, event, np.ones(10))
+    assert np.flatnonzero(cutoff.flags(risk)).tolist() == flagged
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    rows = patients().assign(stays=np.arange(1500) % 4)
+    rows.loc[:4, "ward"] = "a rare ward"
+    spec = riskops.check(write_spec(tmp_path_factory.mktemp("model"), "", rows))
+    return train_model(spec, build_dataset(spec)).model
+
+
+def test_strange_rows_are_scored_with_a_warning(model):
+    frame = pd.DataFrame({"a": [0, 0, 99, 0], "b": None, "noise": 0, "ward": "No", "extra": 1})
+    frame["stays"], frame.loc[1, "ward"] = pd.array([1, 1, 1, None]), "north"
+    scored = model.score(next(model.definition.read(frame))).table().to_pandas()
+    assert scored.risk.between(0, 1).all()
+    assert [text[:7] for text in scored.warnings] == ["", "`ward` ", "`a` is ", "`stays`"]
+
+
+def test_a_stored_model_names_no_rare_level(model):
+    assert not any(b"a rare ward" in content for content in model.files().values())
+
+
+def test_changed_risks_and_newer_formats_are_refused(model):
+    files = model.files()
+    learner, stored = json.loads(files["learner"]), json.loads(files["model.json"])
+    with pytest.raises(riskops.RiskopsError, match="no longer gives"):
+        RiskModel.from_files(files | {"learner": json.dumps(learner | {"intercept": 0}).encode()})
+    with pytest.raises(riskops.RiskopsError, match="Upgrade"):
+        RiskModel.from_files(files | {"model.json": json.dumps(stored | {"format": 99}).encode()})
