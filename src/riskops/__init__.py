@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from riskops.workflows.check import check as check
     from riskops.workflows.demo import demo as demo
     from riskops.workflows.extract import extract as extract
+    from riskops.workflows.init import init as init
     from riskops.workflows.load import load as load
     from riskops.workflows.models import models as models
     from riskops.workflows.monitor import monitor as monitor
@@ -28,6 +29,7 @@ _VERBS = [
     "check",
     "demo",
     "extract",
+    "init",
     "load",
     "models",
     "monitor",

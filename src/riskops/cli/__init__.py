@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from riskops.cli import demo, evidence, monitoring, registry, serving, specs, training
+from riskops.cli import demo, drafts, evidence, monitoring, registry, serving, specs, training
 from riskops.cli.output import FAILED, complain
 from riskops.core.errors import RiskopsError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # Its tracebacks can show variables, and so patients' values.
 )
-for group in (demo, specs, training, evidence, registry, serving, monitoring):
+for group in (demo, drafts, specs, training, evidence, registry, serving, monitoring):
     app.add_typer(group.commands)
 
 

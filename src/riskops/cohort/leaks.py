@@ -5,6 +5,8 @@ import pyarrow as pa
 
 from riskops.cohort.dataset import Dataset
 from riskops.cohort.definition import Feature
+from riskops.cohort.future_columns import future_columns
+from riskops.cohort.table import TableDefinition
 from riskops.core.arrays import Bools, Floats
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.stats.discrimination import auroc
@@ -33,6 +35,10 @@ def likely_leaks(dataset: Dataset) -> list[str]:
         counts = zip(present[event].sum(axis=0), present[~event].sum(axis=0), strict=True)
         for name, (cases, others) in zip(sparse, counts, strict=True):
             signs[name] = "it is set only for cases" if _one_sided(cases, others, event) else None
+    if isinstance(dataset.definition, TableDefinition):
+        for name, reason in future_columns(dataset.rows.values).items():
+            if name in signs:
+                signs[name] = signs[name] or reason
     return [
         f"`{name}` is a likely leak: {sign}. Check that it is known at the index time."
         for name, sign in signs.items()

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from riskops.core.documents import Node
-from riskops.core.errors import SpecError, did_you_mean
+from riskops.core.errors import Problem, SpecError, did_you_mean
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -32,6 +32,15 @@ def validate(model: type[M], tree: Node) -> M:
         for detail, message in messages
         if not _follows_from_another(detail, messages)
     )
+
+
+def from_options(model: type[M], options: dict[str, Any]) -> M:
+    """Like `validate`, for values that came from a command line or a Python call."""
+    try:
+        return model.model_validate(options)
+    except ValidationError as error:
+        details = error.errors()
+    raise SpecError(Problem(_message(model, d), ".".join(map(str, d["loc"]))) for d in details)
 
 
 def _follows_from_another(detail: ErrorDetails, messages: list[tuple[ErrorDetails, str]]) -> bool:

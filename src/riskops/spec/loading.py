@@ -45,6 +45,6 @@ def _merged(file: Path, chain: tuple[Path, ...], read: list[Path]) -> Node:
         if parent.resolve() in chain:
             raise refuse(f"`{name}` extends this file in turn.")
         if len(read) > MAX_EXTENDED:
-            raise refuse(f"A spec can extend at most {MAX_EXTENDED} files in all.")
+            raise refuse(f"The spec extends more than the limit of {MAX_EXTENDED} files in all.")
         merged = merged.under(_merged(parent, chain, read))
     return merged.under(replace(tree, value=own))

@@ -1,0 +1,38 @@
+"""The `init` command."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import riskops
+from riskops.cli.output import AsJson, print_json, say
+
+commands = typer.Typer()
+
+
+@commands.command()
+def init(
+    data: Annotated[Path, typer.Argument(help="A table, or an OMOP folder or DuckDB file.")],
+    out: Annotated[
+        Path | None, typer.Option(help="Write the spec here, not to the screen.")
+    ] = None,
+    outcome: Annotated[str | None, typer.Option(help="The table's outcome column.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Of a file that is not UTF-8.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark.")] = None,
+    date_format: Annotated[str | None, typer.Option(help="Such as %d/%m/%Y.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="Of a workbook that has several.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draft a commented spec from your data."""
+    draft = riskops.init(
+        data, out, outcome, encoding=encoding, decimal=decimal, date_format=date_format, sheet=sheet
+    )
+    if as_json:
+        print_json({"spec": draft, "out": out})
+    elif out:
+        say(f"Wrote {out}. Settle the lines marked CHECK.")
+        say(f"\nNext: riskops plan {shlex.quote(str(out))}")
+    else:
+        say(draft.rstrip())

@@ -1,0 +1,63 @@
+"""`init`: a commented first draft of a spec."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from riskops.cohort.survey import survey_table
+from riskops.core.errors import RiskopsError
+from riskops.core.validation import from_options
+from riskops.sources.table import read_table
+from riskops.spec.data import FileOptions
+
+
+def init(
+    data: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    outcome: str | None = None,
+    **options: str | None,
+) -> str:
+    """The draft for a table or an OMOP database, also written to `out` if that is given.
+
+    `options` are `encoding`, `decimal`, `date_format` and `sheet`, as under `data` in a spec.
+    """
+    if out and Path(out).exists():
+        raise RiskopsError(f"{out} exists already. Name another file.")
+    stated, source = {key: value for key, value in options.items() if value}, Path(data)
+    name = re.sub(r"[^A-Za-z0-9]+", "-", (Path(out) if out else source).name.split(".")[0])
+    context: dict[str, Any] = {
+        "name": name.strip("-")[:60].lower() or "model",
+        "location": os.path.relpath(source, Path(out).parent) if out else os.path.abspath(source),
+    }
+    if source.is_dir() or source.suffix == ".duckdb":
+        template = "omop"
+    else:
+        reading = from_options(FileOptions, stated)
+        context |= {
+            "found": survey_table(read_table(source, reading), reading, outcome),
+            "options": stated,
+        }
+        template = "table"
+    drafts = Environment(
+        loader=PackageLoader(__package__, "drafts"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    drafts.filters |= {"yaml": _yaml, "comment": lambda text: " ".join(text.split())}
+    draft = drafts.get_template(f"{template}.yaml.jinja").render(context)
+    if out:
+        Path(out).write_text(draft, encoding="utf-8")
+    return draft
+
+
+def _yaml(value: str | list[str]) -> str:
+    """Text that stays text in YAML, quoted only where it has to be."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_yaml, value))}]"
+    is_plain = re.fullmatch(r"[\w./][\w./ =<>'-]*", value) and value.lower() not in ("null", ".")
+    return value if is_plain and value == value.strip() else json.dumps(value)
