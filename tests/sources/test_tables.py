@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from riskops import DataError
-from riskops.sources.columns import Column, infer_column, read_column
+from riskops.sources.columns import Column, infer_column, read_column, stray_text
 from riskops.sources.table import read_table
 from riskops.sources.writing import write_table
 from riskops.spec.data import FileOptions
@@ -39,6 +39,7 @@ def saved(folder, content, name="rows.csv"):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ";").replace("1.5", "1,5").replace("1200.25", "1.200,25"),
         CLEAN.replace("1200.25", '"1,200.25"'),
+        CLEAN.replace("1200.25", "1\u00a0200.25"),
         "Export, 2021\n\n" + CLEAN,
         "Export,,\n,,\n" + CLEAN + ",,\n \n",
         CLEAN.replace("code,lab,seen", " Code,LAB , Seen").replace(",1.5", ", 1.5 "),
@@ -87,6 +88,23 @@ def test_an_odd_value_far_down_is_found_and_not_quoted(tmp_path):
     assert infer_column(raw, "a", FileOptions(), categorical=False).kind == "text"
     with pytest.raises(DataError, match="row 500000, `a`: a value of the form `>#`"):
         read_column(raw, Column(name="a", kind="number"), FileOptions())
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_stray"),
+    [
+        (["$1200.5", "$3"], True),
+        (["5 mg", "7.5 mg"], True),
+        (["<0.01", "<0.01", "0.4"], True),
+        (["not done"] * 50 + [str(i) for i in range(12)], True),
+        (["None", ">7", ">8", "Norm"], False),
+        (["[0-10)", "[10-20)"], False),
+        (["1a", "2b", "3c", "4"], False),
+    ],
+)
+def test_quantities_are_not_taken_for_categories(cells, is_stray):
+    raw = read_table(pd.DataFrame({"a": cells}), FileOptions())
+    assert bool(stray_text(raw, "a", FileOptions())) == is_stray
 
 
 def test_a_float32_reads_as_it_was_written():

@@ -1,5 +1,6 @@
 """The command line: options in, tables and progress out. Commands import their work late."""
 
+import io
 import signal
 import sys
 
@@ -25,6 +26,8 @@ def main() -> None:
     # Stopping by signal takes the same way out as Ctrl-C, so servers and drafts are cleaned up.
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except RiskopsError as error:

@@ -10,6 +10,7 @@ _NOT_AVAILABLE = pa.array(["na", "n/a", "nan", "null", "#n/a", "<na>", "nat"])
 _YES = pa.array(["yes", "y", "true", "t", "1", "1.0"])
 _NO = pa.array(["no", "n", "false", "f", "0", "0.0"])
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
+_SPACED = r"^[-+]?[1-9]\d{0,2}(\pZ\d{3})+([.,]\d+)?$"
 _ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d?:\d\d(:\d\d(\.\d+)?)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)?)?$"
 _DATE_LIKE = r"^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?,? \d{4})($|[T ]\d)"
 _YEAR_FIRST = ["%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d"]
@@ -33,6 +34,8 @@ def parse_booleans(values: pa.Array, options: FileOptions) -> pa.Array:
 
 def parse_numbers(values: pa.Array, options: FileOptions, words: bool = True) -> pa.Array:
     """With `words`, yes and no count as 1 and 0."""
+    if pc.any(spaced := pc.match_substring_regex(values, _SPACED)).as_py():
+        values = pc.if_else(spaced, pc.replace_substring_regex(values, r"\pZ", ""), values)
     decimal = options.decimal or _decimal_mark(values)
     group = "." if decimal == "," else ","
     text = values

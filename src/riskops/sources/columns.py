@@ -34,6 +34,8 @@ _PARSERS: dict[Kind, Callable[..., pa.Array]] = {
 }
 _NOUNS = {"number": "a number", "boolean": "yes or no", "time": "a date"}
 _WHOLE = r"^-?(0|[1-9]\d{0,14})(\.0)?$"
+_QUANTITY = r"^[$€£]?[-+]?[\d.,\pZ]*\d(\pZ?[%$€£]|\pZ[\pL/]{1,8})?$"
+_BOUND = r"^[<>≤≥]=? ?[\d.,]+$"
 _CODE = r"^0\d+$|^0\d+\.\d|^-?\d{16,}$"
 
 
@@ -97,8 +99,11 @@ def read_column(raw: RawTable, column: Column, options: FileOptions) -> pa.Array
 def stray_text(raw: RawTable, name: str, options: FileOptions) -> str | None:
     """Where a text column that mostly holds numbers first holds something else."""
     values, positions = _distinct(raw, name, options)
-    numeric = pc.match_substring_regex(values, r"^[-+]?[\d.,]*\d$")
-    if (pc.mean(numeric.take(positions)).as_py() or 0) < 0.5:
+    quantity = pc.match_substring_regex(values, _QUANTITY)
+    like_one = pc.or_(quantity, pc.match_substring_regex(values, _BOUND))
+    quantities = pc.sum(quantity).as_py() or 0
+    most_rows = quantities and pc.mean(like_one.take(positions)).as_py() >= 0.5
+    if not most_rows and quantities < max(10, len(values) / 2):
         return None
     odd = pc.or_(
         pc.match_substring_regex(values, _CODE),
