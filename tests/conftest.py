@@ -12,7 +12,10 @@ def home(tmp_path, monkeypatch):
     """Every test has an empty store of its own, and acts as `author`."""
     monkeypatch.setenv("RISKOPS_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("RISKOPS_USER", "author")
-    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    for name in ("URI", "USERNAME", "PASSWORD"):
+        monkeypatch.delenv(f"MLFLOW_TRACKING_{name}", raising=False)
+    for name in ("DATABASE_URI", "ACCOUNTS_URI", "POLICY"):
+        monkeypatch.delenv(f"RISKOPS_{name}", raising=False)
     monkeypatch.delenv("RISKOPS_API_KEY", raising=False)
     return tmp_path / "home"
 

@@ -10,7 +10,9 @@ telemetry.switch_off()
 
 if TYPE_CHECKING:
     from riskops.workflows.approve import approve as approve
+    from riskops.workflows.audit import audit as audit
     from riskops.workflows.calc import calc as calc
+    from riskops.workflows.challenge import challenge as challenge
     from riskops.workflows.check import check as check
     from riskops.workflows.demo import demo as demo
     from riskops.workflows.extract import extract as extract
@@ -20,12 +22,19 @@ if TYPE_CHECKING:
     from riskops.workflows.monitor import monitor as monitor
     from riskops.workflows.plan import plan as plan
     from riskops.workflows.predict import predict as predict
+    from riskops.workflows.reject import reject as reject
+    from riskops.workflows.reproduce import reproduce as reproduce
+    from riskops.workflows.rollback import rollback as rollback
     from riskops.workflows.serve import serve as serve
     from riskops.workflows.train import train as train
+    from riskops.workflows.up import up as up
+    from riskops.workflows.withdraw import withdraw as withdraw
 
 _VERBS = [
     "approve",
+    "audit",
     "calc",
+    "challenge",
     "check",
     "demo",
     "extract",
@@ -35,8 +44,13 @@ _VERBS = [
     "monitor",
     "plan",
     "predict",
+    "reject",
+    "reproduce",
+    "rollback",
     "serve",
     "train",
+    "up",
+    "withdraw",
 ]
 __all__ = ["DataError", "RefusedError", "RiskopsError", "SpecError"]
 

@@ -6,7 +6,19 @@ import sys
 
 import typer
 
-from riskops.cli import demo, drafts, evidence, monitoring, registry, serving, specs, training
+from riskops.cli import (
+    accounts,
+    audit,
+    demo,
+    drafts,
+    evidence,
+    monitoring,
+    registry,
+    serving,
+    specs,
+    training,
+    up,
+)
 from riskops.cli.output import FAILED, complain
 from riskops.core.errors import RiskopsError
 
@@ -18,7 +30,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # Its tracebacks can show variables, and so patients' values.
 )
-for group in (demo, drafts, specs, training, evidence, registry, serving, monitoring):
+for group in (
+    demo,
+    drafts,
+    specs,
+    training,
+    evidence,
+    registry,
+    audit,
+    accounts,
+    up,
+    serving,
+    monitoring,
+):
     app.add_typer(group.commands)
 
 

@@ -22,6 +22,22 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
+def listen(title: str, host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise RiskopsError(f"{title} cannot listen on {host}:{port}: {reason}.") from None
+
+
+def first_to_stop(processes: Mapping[str, Popen[bytes]]) -> str:
+    """Wait until one of the processes has ended, and give its name."""
+    while not (ended := [name for name, each in processes.items() if each.poll() is not None]):
+        time.sleep(0.2)
+    return ended[0]
+
+
 @contextmanager
 def running_server(
     title: str,
@@ -32,13 +48,7 @@ def running_server(
     ready: str,
 ) -> Iterator[Popen[bytes]]:
     """Yield the process once the path `ready` answers; stop it and its children afterwards."""
-    try:
-        socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        ).close()
-    except OSError as error:
-        reason = os.strerror(error.errno or 0)
-        raise RiskopsError(f"{title} cannot listen on {host}:{port}: {reason}.") from None
+    listen(title, host, port).close()
     process = Popen(command, env=environment, stdin=DEVNULL, stdout=sys.__stderr__, process_group=0)
     try:
         deadline = time.monotonic() + _START_SECONDS
@@ -49,7 +59,7 @@ def running_server(
         yield process
     finally:
         process.terminate()
-        with suppress(TimeoutExpired):
+        with suppress(TimeoutExpired, KeyboardInterrupt):  # A second Ctrl-C cuts the wait short.
             process.wait(_STOP_SECONDS)
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)

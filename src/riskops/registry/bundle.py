@@ -2,18 +2,24 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from riskops.core.errors import RefusedError, RiskopsError
+from riskops.core.files import write_private
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.profile import Profile
 from riskops.evidence.record import Record
 from riskops.model import RiskModel
+from riskops.model.cutoffs import Cutoff
 from riskops.spec import Spec
 
+MODEL_PATH = "model"
 FOLDER = "riskops"
+FILE_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,119}"
 REPORT = "report.html"
 
 
@@ -47,7 +53,25 @@ class Bundle:
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True)
         for name, content in self.files.items():
-            (folder / name).write_bytes(content)
+            write_private(folder / name, content)
+
+    def verified(self, digest: str, title: str) -> Self:
+        if self.digest != digest:
+            raise RefusedError(f"The files of {title} have changed since it was registered.")
+        return self
+
+    def readable(self) -> Self:
+        """Refuses files from elsewhere that do not make a version."""
+        try:
+            parts = self.spec, self.evidence, self.profile, self.record, self.cutoffs
+        except (KeyError, TypeError, ValueError):
+            parts = None
+        if not (parts and all(re.fullmatch(FILE_NAME, name) for name in self.files)):
+            raise RiskopsError(
+                "The registry cannot read these files as a model. "
+                "Train with the version of riskops that the registry runs."
+            )
+        return self
 
     @cached_property
     def digest(self) -> str:
@@ -63,6 +87,12 @@ class Bundle:
     @cached_property
     def model(self) -> RiskModel:
         return RiskModel.from_files(self.files)
+
+    @cached_property
+    def cutoffs(self) -> dict[str, Cutoff]:
+        """The model's cut-offs, without the cost of loading it."""
+        stored = json.loads(self.files["model.json"])["cutoffs"]
+        return {name: Cutoff.model_validate(cutoff) for name, cutoff in stored.items()}
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -1,14 +1,15 @@
 """The MLflow flavour, so that `mlflow.pyfunc.load_model` gives risks by the same code."""
 
+import json
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from mlflow.models import Model
 
 from riskops.core.arrays import Floats
+from riskops.core.files import write_private
 from riskops.model import RiskModel
 from riskops.registry.bundle import FOLDER, Bundle
 
@@ -18,10 +19,10 @@ if TYPE_CHECKING:
 
 def save_model(bundle: Bundle, folder: Path) -> None:
     bundle.write(folder / FOLDER)
-    model = Model()
-    model.add_flavor("python_function", loader_module=__name__, data=FOLDER)
-    model.save(folder / "MLmodel")
-    (folder / "requirements.txt").write_text(f"riskops=={version('riskops')}\n")
+    flavours = {"python_function": {"loader_module": __name__, "data": FOLDER}}
+    manifest = {"flavors": flavours, "metadata": {"digest": bundle.digest}}
+    write_private(folder / "MLmodel", json.dumps(manifest, indent=1).encode())
+    write_private(folder / "requirements.txt", f"riskops=={version('riskops')}\n".encode())
 
 
 @dataclass(frozen=True)
@@ -34,4 +35,6 @@ class _Pyfunc:
 
 def _load_pyfunc(path: str) -> _Pyfunc:
     """MLflow calls this by name."""
-    return _Pyfunc(Bundle.read(Path(path)).model)
+    folder = Path(path)
+    digest = json.loads(folder.with_name("MLmodel").read_bytes())["metadata"]["digest"]
+    return _Pyfunc(Bundle.read(folder).verified(digest, "this model").model)

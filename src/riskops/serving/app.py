@@ -2,16 +2,22 @@
 
 import hmac
 import json
+import logging
+import threading
+import time
 
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from riskops.core.errors import DataError
-from riskops.registry.store import Registry
+from riskops.core.errors import DataError, RiskopsError
+from riskops.model import RiskModel
+from riskops.registry.store import Registry, Version
 from riskops.serving.log import PredictionLog
 from riskops.serving.requests import answers, read_rows
+
+POLL_SECONDS = 1
 
 
 class Endpoints:
@@ -24,15 +30,47 @@ class Endpoints:
         registry = Registry()
         self._authorization = f"Bearer {key}".encode()
         self._log = PredictionLog()
-        self._served = {v.name: (v, registry.load(v).model) for v in registry.champions()}
+        self._served: dict[str, tuple[Version, RiskModel]] = {}
+        self._faults: set[str] = set()
+        self._report(self._take_up_champions(registry))
+        threading.Thread(target=self._follow, args=(registry,), daemon=True).start()
+
+    def _follow(self, registry: Registry) -> None:
+        while True:
+            time.sleep(POLL_SECONDS)
+            try:
+                self._report(self._take_up_champions(registry))
+            except Exception as error:  # Whatever went wrong, a later withdrawal must be seen.
+                self._report({str(error)})
+
+    def _take_up_champions(self, registry: Registry) -> set[str]:
+        """Gives what went wrong. Where something did, the last good version goes on."""
+        faults = set()
+        for name, standing in registry.standings().items():
+            champion, current = standing.champion, self._served.get(name)
+            if standing.fault:
+                faults.add(standing.fault)
+            elif not champion:
+                self._served.pop(name, None)
+            elif not current or current[0] != champion:
+                try:
+                    self._served[name] = champion, registry.load(champion).model
+                except RiskopsError as error:
+                    faults.add(f"{champion}: {error}")
+        return faults
+
+    def _report(self, faults: set[str]) -> None:
+        for fault in faults - self._faults:
+            logging.getLogger(__name__).warning(fault)
+        self._faults = faults
 
     async def predict(self, request: Request) -> JSONResponse:
         offered = request.headers.get("authorization", "").encode()
         if not hmac.compare_digest(offered, self._authorization):
             return _error(401, "Send `Authorization: Bearer KEY` with a valid key.")
-        if request.path_params["name"] not in self._served:
+        if not (served := self._served.get(request.path_params["name"])):
             return _error(404, "No approved model has that name.")
-        version, model = self._served[request.path_params["name"]]
+        version, model = served
         try:
             sent = json.loads(await request.body())["rows"]
         except (ValueError, KeyError, TypeError):

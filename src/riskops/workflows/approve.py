@@ -3,7 +3,6 @@
 from riskops.registry.store import Registry, Version
 
 
-def approve(model: str) -> Version:
-    """Raises RefusedError for the version's author, a failed gate or a breach of the policy."""
-    registry = Registry()
-    return registry.approve(registry.resolve(model))
+def approve(model: str, reason: str = "") -> Version:
+    """Raises RefusedError with every rule that stands against it."""
+    return Registry().decide("approve", model, reason)

@@ -32,7 +32,11 @@ def demo(tell: Callable[[str], None] = lambda step: None) -> Demo:
     home.mkdir(exist_ok=True, mode=0o700)
     spec = home / "demo.yaml"
     spec.write_bytes(files(__package__).joinpath("demo.yaml").read_bytes())
-    with _environment(RISKOPS_HOME=str(home), RISKOPS_USER="demo-author", MLFLOW_TRACKING_URI=None):
+    (home / "policy.yaml").write_text(
+        "refuse: [quick, uncorrected_sampling]  # Not synthetic_data.\n"
+    )
+    elsewhere = dict.fromkeys(("MLFLOW_TRACKING_URI", "RISKOPS_DATABASE_URI", "RISKOPS_POLICY"))
+    with _environment(RISKOPS_HOME=str(home), RISKOPS_USER="demo-author", **elsewhere):
         tell(f"1/4 Training {spec} on made-up stays")
         write_table([made_up_stays(8000, seed=1)], home / "stays.csv")
         trained = train(spec)

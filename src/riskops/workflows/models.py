@@ -8,7 +8,9 @@ from riskops.registry.store import Registry
 def models() -> pd.DataFrame:
     """One row for each registered version."""
     rows = [
-        (version.name, version.number, version.author, version.approver, ", ".join(version.aliases))
-        for version in Registry().versions()
+        (v.name, v.number, v.status, v.author, v.approver, ", ".join(v.aliases))
+        for v in Registry().versions()
     ]
-    return pd.DataFrame(rows, columns=["name", "version", "author", "approver", "aliases"])
+    return pd.DataFrame(
+        rows, columns=["name", "version", "status", "author", "approver", "aliases"]
+    )

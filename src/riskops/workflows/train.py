@@ -53,6 +53,7 @@ def train(
     dataset = build_dataset(spec)
     dataset.require_events()
     registry = Registry()
+    registry.admit(spec.name)
     checkpoints = Checkpoints.for_run(spec, dataset)
     training = train_model(spec, dataset, progress, cluster, checkpoints)
     progress("Weighing the evidence", 0, 0)

@@ -1,0 +1,46 @@
+"""Commands that run the registry."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+import riskops
+from riskops.cli.output import note
+from riskops.core.errors import RiskopsError
+
+commands = typer.Typer()
+
+Port = Annotated[int, typer.Option(min=1, max=65535)]
+
+_SIGN_IN = "To sign in, add an account: riskops users add NAME --role reviewer (or engineer)"
+
+
+@commands.command()
+def up(registry_port: Port = 5000, port: Port = 3000) -> None:
+    """Run the registry's UI and the endpoints together, on loopback."""
+    from riskops.core.processes import first_to_stop
+
+    note("Starting the servers")
+    with suppress(KeyboardInterrupt), riskops.up(registry_port, port) as running:
+        for name, url in running.urls.items():
+            note(f"{name + ':':<11}{url}")
+        note(f"The endpoints' key is in {running.key_file or 'RISKOPS_API_KEY'}.")
+        note(f"{_SIGN_IN}\nPress Ctrl-C to stop.")
+        name = first_to_stop(running.processes)
+        raise RiskopsError(f"The {name.lower()} stopped, so the other servers were stopped too.")
+
+
+@commands.command()
+def registry(
+    port: Port = 5000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    quiet: Annotated[bool, typer.Option("--quiet", help="Print only problems.")] = False,
+) -> None:
+    """Run the registry alone: MLflow, with sign-in and the approval rules."""
+    from riskops.registry.launch import run_registry
+
+    if not quiet:
+        note(f"Starting the registry at http://{host}:{port}\n{_SIGN_IN}\nPress Ctrl-C to stop.")
+    with suppress(KeyboardInterrupt):
+        run_registry(host, port)

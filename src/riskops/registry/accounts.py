@@ -1,0 +1,84 @@
+"""Accounts. MLflow holds the passwords; the ledger holds the roles."""
+
+import os
+import re
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from riskops.core import settings
+from riskops.core.errors import RefusedError, RiskopsError
+from riskops.registry.database import Database, database_url
+from riskops.registry.schema import USERS
+from riskops.registry.state import User
+from riskops.registry.storage import Storage
+
+if TYPE_CHECKING:
+    from mlflow.server.auth.sqlalchemy_store import SqlAlchemyStore
+
+SHORTEST_PASSWORD = 12
+WRONG_PASSWORD = (
+    "The registry did not accept the user name and password. "
+    "Set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD to your account's."
+)
+
+
+def credentials() -> tuple[str, str] | None:
+    name, password = (os.environ.get(f"MLFLOW_TRACKING_{key}") for key in ("USERNAME", "PASSWORD"))
+    return (name, password) if name and password else None
+
+
+def accounts_database(storage: Storage) -> Database:
+    uri = os.environ.get("RISKOPS_ACCOUNTS_URI")
+    return Database(database_url(uri)) if uri else storage.database
+
+
+def local_user(storage: Storage) -> User:
+    """Who is using the store without a server."""
+    from werkzeug.security import check_password_hash
+
+    if not (offered := credentials()) or not storage.state().roles:
+        return User(settings.asserted_user(), signed_in=False)
+    query = sa.select(USERS.c.password_hash).where(USERS.c.username == offered[0])
+    with accounts_database(storage).transaction() as connection:
+        stored = connection.scalar(query)
+    if not (stored and check_password_hash(stored, offered[1])):
+        raise RefusedError(WRONG_PASSWORD)
+    return User(offered[0], signed_in=True)
+
+
+def check_account(name: str, password: str | None) -> None:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.@-]{0,63}", name):
+        raise RiskopsError(
+            "A user name holds up to 64 small letters, digits, `.`, `_`, `-` and `@`, and starts "
+            "with a letter or digit."
+        )
+    # Clients disagree on how to send anything but ASCII in a sign-in header.
+    if password is not None and not re.fullmatch(rf"[ -~]{{{SHORTEST_PASSWORD},200}}", password):
+        raise RiskopsError(f"A password holds {SHORTEST_PASSWORD} to 200 ASCII characters.")
+
+
+def set_password(storage: Storage, name: str, password: str) -> None:
+    store = _store(storage)
+    if store.has_user(name):
+        store.update_user(name, password)
+    else:
+        store.create_user(name, password)
+    store.engine.dispose()
+
+
+def delete_account(storage: Storage, name: str) -> None:
+    store = _store(storage)
+    if store.has_user(name):
+        store.delete_user(name)
+    store.engine.dispose()
+
+
+def _store(storage: Storage) -> "SqlAlchemyStore":
+    from filelock import FileLock
+    from mlflow.server.auth.sqlalchemy_store import SqlAlchemyStore
+
+    store = SqlAlchemyStore()
+    with FileLock(settings.private_folder() / "accounts.lock"):
+        store.init_db(accounts_database(storage).uri)
+    return store

@@ -1,0 +1,43 @@
+"""Checking the ledger, and everything that should agree with it."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from riskops.registry.ledger import Entry, chain_fault, read_entries
+from riskops.registry.schema import VERSIONS
+from riskops.registry.state import State
+from riskops.registry.storage import Storage, read_aliases
+
+
+@dataclass(frozen=True)
+class Audit:
+    entries: list[Entry]
+    faults: list[str]
+    head: str
+    """The last entry's hash. Kept elsewhere, it shows later that nothing was rewritten."""
+
+
+def audit_storage(storage: Storage) -> Audit:
+    with storage.database.transaction() as connection:
+        entries, aliases = read_entries(connection), read_aliases(connection)
+        listed = {*map(tuple, connection.execute(sa.select(VERSIONS.c.name, VERSIONS.c.version)))}
+    head = entries[-1].hash if entries else ""
+    if fault := chain_fault(entries):
+        return Audit(entries, [fault], head)
+    state = State(entries)
+    recorded = {(version.name, version.number) for version in state.versions()}
+    held = {(name, a): n for name, model in state.models.items() for a, n in model.aliases.items()}
+    faults = [fault for version in state.versions() if (fault := storage.file_fault(version))]
+    faults += [
+        f"{name}/{number} is in {'MLflow' if (name, number) in listed else 'the ledger'} only."
+        for name, number in sorted(listed ^ recorded)
+        if name in state.models
+    ]
+    faults += [
+        f"The alias `{alias}` of `{name}` is on version {aliases.get((name, alias), 'none')} in "
+        f"MLflow, but on {held.get((name, alias), 'none')} in the ledger."
+        for name, alias in sorted(aliases | held)
+        if name in state.models and aliases.get((name, alias)) != held.get((name, alias))
+    ]
+    return Audit(entries, faults, head)

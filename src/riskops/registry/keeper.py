@@ -1,0 +1,170 @@
+"""Everything that can be asked of a registry. It runs where the database is, under the rules."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from riskops.core.errors import RefusedError, RiskopsError
+from riskops.registry import accounts, ledger, mirror, rules
+from riskops.registry.attachments import add_attachment, latest_attachments
+from riskops.registry.audit import Audit, audit_storage
+from riskops.registry.bundle import Bundle
+from riskops.registry.ledger import Action, Entry
+from riskops.registry.policy import read_policy
+from riskops.registry.rules import DECISIONS, PROMOTIONS, Decision
+from riskops.registry.state import CHALLENGER, Role, Standing, State, User, Version
+from riskops.registry.storage import Storage
+
+LONGEST_REASON = 1000
+
+
+@dataclass(frozen=True)
+class Keeper:
+    """The server offers each public method to any account, so each checks its own rules."""
+
+    storage: Storage
+    user: Callable[[], User]
+
+    def versions(self) -> list[Version]:
+        return self.storage.state().versions()
+
+    def standings(self) -> dict[str, Standing]:
+        return self.storage.standings()
+
+    def resolve(self, reference: str) -> Version:
+        standing = None if "/" in reference else self.standings().get(reference)
+        if standing and standing.fault:
+            raise RefusedError(standing.fault)
+        return (standing and standing.champion) or self.storage.state().find(reference)
+
+    def files(self, reference: str) -> dict[str, bytes]:
+        return self.storage.bundle(self.resolve(reference)).files
+
+    def objections(self, reference: str) -> list[str]:
+        bundle = self.storage.bundle(self.resolve(reference))
+        return read_policy(self.storage.folder).judge(bundle).objections
+
+    def audit(self) -> Audit:
+        return audit_storage(self.storage)
+
+    def admit(self, name: str) -> None:
+        user = self.user()
+        read_policy(self.storage.folder)
+        with self.storage.database.transaction() as connection:
+            state = self.storage.state(connection)
+            mirror.require_free_name(connection, state, name)
+        _refuse(f"`{name}` cannot be registered", rules.role_objections(state, user, ("engineer",)))
+
+    def register(self, files: dict[str, bytes]) -> Version:
+        """The run and its files come first. The version then appears whole, or not at all."""
+        from riskops.registry.runs import log_run
+
+        bundle, user, storage = Bundle(files).readable(), self.user(), self.storage
+        name = bundle.spec.name
+        self.admit(name)
+        place = log_run(storage, bundle, user.name)
+        with storage.changing() as (connection, state):
+            mirror.require_free_name(connection, state, name)
+            number = len(state.models[name].versions) + 1 if name in state.models else 1
+            entry = Entry(user.name, user.signed_in, "registered", name, number, bundle.digest)
+            state.apply(ledger.append(connection, replace(entry, detail=json.dumps(place))))
+            version = state.models[name].version(number)
+            mirror.add_version(connection, storage, version, bundle.spec.description)
+            mirror.follow_move(connection, storage, state)
+            mirror.show_version(connection, self.storage, state, version)
+        return version
+
+    def decide(self, decision: Decision, reference: str, reason: str = "") -> Version | None:
+        """Record the decision or its refusal. None: there was no challenger to clear."""
+        user, reason = self.user(), _checked_reason(decision, reason)
+        action, wording, _ = DECISIONS[decision]
+        with self.storage.changing() as (connection, state):
+            if not (version := _subject(state, decision, reference)):
+                return None
+            faults, detail = list(rules.objections(state, user, decision, version)), {}
+            if decision in (*PROMOTIONS, "challenge"):
+                try:
+                    bundle = self.storage.bundle(version)
+                    if decision in PROMOTIONS:
+                        policy = read_policy(self.storage.folder)
+                        faults += policy.judge(bundle).objections
+                        detail = {"policy": policy.model_dump()}
+                except RefusedError:
+                    faults.append("its files have changed or gone since it was registered")
+            entry = Entry(
+                user.name, user.signed_in, action, version.name, version.number, version.digest
+            )
+            if faults:
+                entry = replace(entry, action="refused")
+                reason = f"{version} cannot {wording}: {'; '.join(faults)}."
+            model = state.models[version.name]
+            touched = {version.number, *model.aliases.values()}
+            entry = replace(entry, reason=reason, detail=json.dumps(detail))
+            state.apply(ledger.append(connection, entry))
+            if not faults:
+                mirror.show_aliases(connection, version.name, model)
+                for number in touched:
+                    mirror.show_version(connection, self.storage, state, model.version(number))
+                return model.version(version.number)
+        raise RefusedError(reason)
+
+    def attach(self, reference: str, name: str, content: bytes) -> None:
+        user, version = self.user(), self.resolve(reference)
+        self._require_on_server(user, "Nothing can be attached", "engineer", "reviewer", "service")
+        add_attachment(self.storage, version, name, content, user)
+
+    def attachments(self, reference: str) -> dict[str, bytes]:
+        latest = latest_attachments(self.storage, self.resolve(reference))
+        return {name: file.read_bytes() for name, file in latest.items()}
+
+    def accounts(self) -> dict[str, list[Role]]:
+        return {name: roles for name, roles in sorted(self.storage.state().roles.items()) if roles}
+
+    def set_account(self, name: str, roles: list[Role] | None, password: str | None) -> None:
+        """None leaves a part as it is. An account without roles is deleted."""
+        user = self.user()
+        self._require_on_server(user, "Accounts cannot be changed", "admin")
+        accounts.check_account(name, password)
+        if name not in self.accounts() and not (roles and password):
+            raise RiskopsError(f"There is no user `{name}`. See: riskops users list")
+        changes: dict[Action, dict[str, object]] = {}
+        if password:
+            accounts.set_password(self.storage, name, password)
+            changes["set password"] = {}
+        if roles is not None:
+            changes["set roles"] = {"roles": sorted(set(roles))}
+        with self.storage.changing() as (connection, _):
+            for action, change in changes.items():
+                detail = json.dumps({"account": name} | change)
+                ledger.append(connection, Entry(user.name, user.signed_in, action, detail=detail))
+        if roles == []:
+            accounts.delete_account(self.storage, name)
+
+    def _require_on_server(self, user: User, what: str, *roles: Role) -> None:
+        """Someone who has not signed in has opened the database itself, and so owns the store."""
+        if user.signed_in:
+            _refuse(what, rules.role_objections(self.storage.state(), user, roles))
+
+
+def _subject(state: State, decision: Decision, reference: str) -> Version | None:
+    if decision == "unchallenge":
+        return state.model(reference).holder(CHALLENGER)
+    if decision != "rollback":
+        return state.find(reference)
+    if previous := state.model(reference).previous():
+        return previous
+    raise RefusedError(f"`{reference}` has no earlier approved version to return to.")
+
+
+def _checked_reason(decision: Decision, reason: str) -> str:
+    reason = " ".join(reason.split())
+    if decision == "reject" and not reason:
+        raise RiskopsError("A rejection needs a reason, which its author will read.")
+    if len(reason) > LONGEST_REASON or not reason.isprintable():
+        raise RiskopsError(f"A reason holds up to {LONGEST_REASON:,} printable characters.")
+    return reason
+
+
+def _refuse(what: str, objections: Iterable[str]) -> None:
+    if why := "; ".join(objections):
+        raise RefusedError(f"{what}: {why}.")

@@ -1,0 +1,67 @@
+"""The registry's policy: what every version must meet, on top of its own gates."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from riskops.core.documents import read_document
+from riskops.core.errors import SpecError
+from riskops.core.expressions import Expression
+from riskops.core.frozen import Frozen
+from riskops.core.validation import validate
+from riskops.evidence.gates import GateResult, judge_gates
+from riskops.evidence.record import Mark
+from riskops.registry.bundle import Bundle
+from riskops.spec.gates import evidence_shape, gate_faults
+
+_MARKS: dict[Mark, str] = {
+    "synthetic_data": "it was trained on synthetic records",
+    "quick": "its validation was cut down",
+    "uncorrected_sampling": "it was trained on case-control data without a prevalence correction",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    own: list[GateResult]
+    policy: list[GateResult]
+    marks: list[Mark]
+
+    @property
+    def objections(self) -> list[str]:
+        """Why the version cannot be approved, whoever asks."""
+        return [
+            f"it failed {whose} gate `{gate.name}` ({gate.reading})"
+            for whose, gates in (("its own", self.own), ("the policy's", self.policy))
+            for gate in gates
+            if not gate.passed
+        ] + [f"{_MARKS[mark]}, which the policy refuses" for mark in self.marks]
+
+
+class Policy(Frozen):
+    gates: dict[str, Expression] = {}
+    refuse: tuple[Mark, ...] = ()
+
+    def judge(self, bundle: Bundle) -> Verdict:
+        return Verdict(
+            own=judge_gates(bundle.spec.gates, bundle.evidence),
+            policy=judge_gates(self.gates, bundle.evidence),
+            marks=[mark for mark in bundle.record.marks if mark in self.refuse],
+        )
+
+
+def read_policy(folder: Path) -> Policy:
+    """The default, under the file that RISKOPS_POLICY names or else the store's policy.yaml."""
+    tree = read_document(Path(__file__).with_name("policy.yaml"))
+    named, own = os.environ.get("RISKOPS_POLICY"), folder / "policy.yaml"
+    if named or os.path.lexists(own):
+        tree = tree.under(read_document(Path(named or own)))
+    policy = validate(Policy, tree)
+    problems = [
+        tree.problem(("gates", name), fault)
+        for name, gate in policy.gates.items()
+        for fault in gate_faults(gate, evidence_shape())
+    ]
+    if problems:
+        raise SpecError(problems)
+    return policy

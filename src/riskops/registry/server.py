@@ -1,0 +1,95 @@
+"""The MLflow server in its lean form: one process, sign-in on, and the guard in front."""
+
+import logging
+import os
+import secrets
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+from starlette.types import ASGIApp
+
+from riskops.core import settings
+from riskops.core.files import write_private
+from riskops.registry import mirror
+from riskops.registry.accounts import accounts_database
+from riskops.registry.keeper import Keeper
+from riskops.registry.policy import read_policy
+from riskops.registry.state import User
+from riskops.registry.storage import Storage
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+ADMIN = "admin"
+PASSWORD_CACHE_SECONDS = 15
+"""Checking a password takes a tenth of a second. Roles are read afresh for every request."""
+
+
+def secret_file(name: str) -> Path:
+    """An owner-only file that holds a secret, generated on first use."""
+    file = settings.private_folder("secrets") / name
+    with FileLock(file.with_name(".lock")):
+        if not file.exists():
+            write_private(file, secrets.token_hex(24).encode())
+    return file
+
+
+def create_app() -> ASGIApp:
+    """The app, for `riskops registry` and for `mlflow server --app-name riskops`."""
+    from riskops.registry.door import Door
+
+    return Door(guarded_app(Storage(os.environ.get("_MLFLOW_SERVER_FILE_STORE"))))
+
+
+def guarded_app(storage: Storage) -> "FastAPI":
+    """MLflow keeps its app in a module, so a process can call this only once."""
+    read_policy(storage.folder)
+    _configure(storage)
+    logging.getLogger("mlflow").setLevel(logging.WARNING)
+    logging.getLogger("mlflow.server.auth").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", "starlette.middleware.wsgi")
+
+    from mlflow.server import app, auth, handlers
+
+    from riskops.registry.guard import Guard
+
+    app.before_request(Guard(storage).before_request)
+    guarded: FastAPI = auth.create_app(app)
+    handlers.initialize_backend_stores()
+    keeper = Keeper(storage, lambda: User(settings.asserted_user(), signed_in=False))
+    if not storage.state().roles.keys() & {ADMIN}:
+        keeper.set_account(ADMIN, ["admin"], os.environ["MLFLOW_AUTH_ADMIN_PASSWORD"])
+    with storage.changing() as (connection, state):
+        mirror.follow_move(connection, storage, state)
+    return guarded
+
+
+def _configure(storage: Storage) -> None:
+    """MLflow reads these as its modules are imported."""
+    config = settings.private_folder("secrets") / "auth.ini"
+    lines = [
+        "[mlflow]",
+        "default_permission = READ",
+        f"database_uri = {accounts_database(storage).uri.replace('%', '%%')}",
+        f"auth_cache_ttl_seconds = {PASSWORD_CACHE_SECONDS}",
+    ]
+    write_private(config, "\n".join(lines).encode())
+    for variable, name in (
+        ("MLFLOW_AUTH_ADMIN_PASSWORD", "admin-password"),
+        ("MLFLOW_FLASK_SERVER_SECRET_KEY", "session-key"),
+    ):
+        os.environ[variable] = os.environ.get(variable) or secret_file(name).read_text()
+    os.environ.update(
+        MLFLOW_AUTH_CONFIG_PATH=str(config),
+        MLFLOW_AUTH_ADMIN_USERNAME=ADMIN,
+        MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+        MLFLOW_ENABLE_WORKSPACES="false",
+        _MLFLOW_SGI_NAME="uvicorn",
+        _MLFLOW_SERVER_FILE_STORE=storage.database.uri,
+        _MLFLOW_SERVER_REGISTRY_STORE=storage.database.uri,
+        _MLFLOW_SERVER_SERVE_ARTIFACTS="true",
+        _MLFLOW_SERVER_ARTIFACT_ROOT="mlflow-artifacts:/",
+        _MLFLOW_SERVER_ARTIFACT_DESTINATION=storage.artifacts.as_uri(),
+    )

@@ -1,0 +1,53 @@
+"""`audit`: show, verify and export the ledger."""
+
+import csv
+import json
+import os
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+
+from riskops.core.errors import RiskopsError, did_you_mean
+from riskops.core.files import replacing
+from riskops.registry.audit import Audit
+from riskops.registry.ledger import Entry
+from riskops.registry.store import Registry
+
+
+def audit(
+    name: str | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    contains: str | None = None,
+) -> Audit:
+    """The entries, for one model or all, and every fault in the whole registry.
+
+    `contains` is the head of an earlier audit, which the ledger must still hold.
+    """
+    result = Registry().audit()
+    if contains is not None and contains not in {entry.hash for entry in result.entries}:
+        fault = "No entry has that hash: the ledger was cut short or rewritten since."
+        result = replace(result, faults=[*result.faults, fault])
+    if name is not None:
+        known = {entry.model for entry in result.entries if entry.model}
+        if name not in known:
+            raise RiskopsError(f"The ledger has no model `{name}`.{did_you_mean(name, known)}")
+        result = replace(result, entries=[e for e in result.entries if e.model == name])
+    if out is not None:
+        _export(result.entries, Path(out))
+    return result
+
+
+def _export(entries: list[Entry], out: Path) -> None:
+    if out.suffix.lower() not in (".csv", ".jsonl"):
+        raise RiskopsError(f"Cannot write {out}. Name a .csv or .jsonl file.")
+    with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        if out.suffix.lower() == ".jsonl":
+            file.writelines(json.dumps(asdict(e), sort_keys=True) + "\n" for e in entries)
+        else:
+            rows = [[_inert(cell) for cell in asdict(entry).values()] for entry in entries]
+            csv.writer(file).writerows([[field.name for field in fields(Entry)], *rows])
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell

@@ -1,0 +1,42 @@
+"""`up`: the registry and the endpoints together, on loopback."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import Popen
+
+from riskops.core.errors import RiskopsError
+from riskops.core.processes import LOOPBACK
+from riskops.registry.launch import registry_server
+from riskops.registry.server import secret_file
+from riskops.registry.store import server_url
+from riskops.serving.server import endpoint_server
+
+
+@dataclass(frozen=True)
+class Up:
+    urls: dict[str, str]
+    processes: dict[str, Popen[bytes]]
+    key_file: Path | None
+    """Where the endpoints' key is, unless RISKOPS_API_KEY gave it."""
+
+
+@contextmanager
+def up(registry_port: int = 5000, port: int = 3000) -> Iterator[Up]:
+    """Run the servers for as long as the `with` block lasts."""
+    if server_url():
+        raise RiskopsError(
+            "`up` runs a registry of its own, but MLFLOW_TRACKING_URI names another. "
+            "Unset it, or use `riskops serve`."
+        )
+    key_file = None if os.environ.get("RISKOPS_API_KEY") else secret_file("api-key")
+    key = key_file.read_text() if key_file else os.environ["RISKOPS_API_KEY"]
+    servers = [
+        ("Registry", registry_port, registry_server(LOOPBACK, registry_port)),
+        ("Endpoints", port, endpoint_server(LOOPBACK, port, key)),
+    ]
+    with ExitStack() as stack:
+        processes = {name: stack.enter_context(server) for name, _, server in servers}
+        yield Up({name: f"http://{LOOPBACK}:{at}" for name, at, _ in servers}, processes, key_file)
