@@ -36,3 +36,12 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The URI of a PostgreSQL server. Create a database of your own in it."""
+    from postgres_support import postgres_server
+
+    with postgres_server() as uri:
+        yield uri

@@ -16,6 +16,7 @@ from riskops.registry.storage import Storage
 if TYPE_CHECKING:
     from mlflow.server.auth.sqlalchemy_store import SqlAlchemyStore
 
+ADMIN = "admin"
 SHORTEST_PASSWORD = 12
 WRONG_PASSWORD = (
     "The registry did not accept the user name and password. "

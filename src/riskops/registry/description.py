@@ -17,8 +17,8 @@ LIMIT = 5000
 _HEADLINES = ("auroc", "harrell_c", "brier", "oe_ratio", "calibration_slope")
 _AT_CUTOFF = ("sensitivity", "ppv", "share_flagged")
 _HOW = (
-    "**To approve**, add the alias `champion`. **To reject**, add the tag `rejected` with your "
-    "reason as its value. The alias `challenger` scores it silently beside the champion."
+    "**To reject**, add the tag `rejected` with your reason as its value. "
+    "The alias `challenger` scores it silently beside the champion."
 )
 _HOW_TO_UNDO = (
     "**To withdraw it**, remove the alias `champion`: nothing is then served for this model. "
@@ -39,7 +39,7 @@ def describe(
         f"**[Open the full report]({files}/{MODEL_PATH}/{FOLDER}/{REPORT})** · "
         f"[All files and later results]({files}) · Trained by {text(version.author)} on "
         f"{show_count(bundle.record.rows)} rows with {show_count(bundle.record.events)} events.",
-        _HOW_TO_UNDO if CHAMPION in version.aliases else _HOW * (version.status != "rejected"),
+        _next_steps(version, verdict),
         _gates(verdict),
         *_figures(bundle, other),
         _changes(bundle, *other) if other else "",
@@ -69,6 +69,14 @@ def _decision(version: Version) -> str:
     reason = f": {text(entry.reason, 300)}" if entry.reason else "."
     when = entry.time[:16].replace("T", " at ")
     return f"{version.status.capitalize()} by {text(entry.actor)} on {when} UTC{reason}"
+
+
+def _next_steps(version: Version, verdict: Verdict) -> str:
+    if version.status == "rejected":
+        return ""
+    if CHAMPION in version.aliases:
+        return _HOW_TO_UNDO
+    return _HOW if verdict.objections else f"**To approve**, add the alias `champion`. {_HOW}"
 
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -103,7 +111,7 @@ def _figures(bundle: Bundle, other: tuple[Version, Bundle] | None) -> Iterator[s
         rows = [[text(name), *(_cutoff(side, name) for side in sides.values())] for name in names]
         yield _table(["Cut-off", *sides], rows)
     if other:
-        yield "Unpaired figures come from another run, perhaps on other patients: a guide, no test."
+        yield "Unpaired figures may come from other patients, so a gap between them proves little."
 
 
 def _cutoff(bundle: Bundle, name: str) -> str:

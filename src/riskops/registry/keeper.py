@@ -127,6 +127,8 @@ class Keeper:
         accounts.check_account(name, password)
         if name not in self.accounts() and not (roles and password):
             raise RiskopsError(f"There is no user `{name}`. See: riskops users list")
+        if name == accounts.ADMIN and roles == []:
+            raise RiskopsError("MLflow needs the account `admin`. Change its password instead.")
         changes: dict[Action, dict[str, object]] = {}
         if password:
             accounts.set_password(self.storage, name, password)

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 from riskops.core import settings
 from riskops.core.files import write_private
 from riskops.registry import mirror
-from riskops.registry.accounts import accounts_database
+from riskops.registry.accounts import ADMIN, accounts_database
 from riskops.registry.keeper import Keeper
 from riskops.registry.policy import read_policy
 from riskops.registry.state import User
@@ -22,7 +22,6 @@ from riskops.registry.storage import Storage
 if TYPE_CHECKING:
     from fastapi import FastAPI
 
-ADMIN = "admin"
 PASSWORD_CACHE_SECONDS = 15
 """Checking a password takes a tenth of a second. Roles are read afresh for every request."""
 
@@ -49,17 +48,23 @@ def guarded_app(storage: Storage) -> "FastAPI":
     _configure(storage)
     logging.getLogger("mlflow").setLevel(logging.WARNING)
     logging.getLogger("mlflow.server.auth").setLevel(logging.ERROR)
+    # The UI asks for a presigned link before every download, and falls back when there is none.
+    logging.getLogger("mlflow.server.handlers").addFilter(
+        lambda r: "Presigned" not in r.getMessage()
+    )
     warnings.filterwarnings("ignore", "starlette.middleware.wsgi")
 
     from mlflow.server import app, auth, handlers
 
+    from riskops.registry.appearance import adjust_page
     from riskops.registry.guard import Guard
 
     app.before_request(Guard(storage).before_request)
+    app.after_request(adjust_page)
     guarded: FastAPI = auth.create_app(app)
     handlers.initialize_backend_stores()
     keeper = Keeper(storage, lambda: User(settings.asserted_user(), signed_in=False))
-    if not storage.state().roles.keys() & {ADMIN}:
+    if ADMIN not in storage.state().roles:
         keeper.set_account(ADMIN, ["admin"], os.environ["MLFLOW_AUTH_ADMIN_PASSWORD"])
     with storage.changing() as (connection, state):
         mirror.follow_move(connection, storage, state)
@@ -85,6 +90,7 @@ def _configure(storage: Storage) -> None:
         MLFLOW_AUTH_CONFIG_PATH=str(config),
         MLFLOW_AUTH_ADMIN_USERNAME=ADMIN,
         MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+        MLFLOW_ENABLE_AI_GATEWAY="false",
         MLFLOW_ENABLE_WORKSPACES="false",
         _MLFLOW_SGI_NAME="uvicorn",
         _MLFLOW_SERVER_FILE_STORE=storage.database.uri,

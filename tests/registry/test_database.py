@@ -1,0 +1,103 @@
+"""One consistent champion, whatever happens at once or is cut short, on both databases."""
+
+import json
+import signal
+import subprocess
+import sys
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+
+import psycopg
+import pytest
+from registry_support import password_of, signed_in, variant
+
+import riskops
+from riskops.core.processes import LOOPBACK, free_port
+from riskops.registry.keeper import Keeper
+from riskops.registry.launch import registry_server
+from riskops.registry.mlflow_tables import SHIPPED, sqlite_statements
+from riskops.registry.state import User
+from riskops.registry.storage import Storage
+from riskops.registry.store import Registry
+from riskops.workflows.users import add_user
+
+KILLED_AT = """
+import os, pathlib, signal, sys
+from riskops.registry import mirror
+from riskops.registry.store import Registry
+mirror.show_aliases = mirror.add_version = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+registry = Registry()
+if sys.argv[1] == "approve":
+    registry.decide("approve", "test/2")
+else:
+    registry.register(registry.load(registry.resolve("test/1")))
+"""
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, monkeypatch):
+    if request.param == "postgresql":
+        server, name = request.getfixturevalue("postgres"), f"registry_{uuid.uuid4().hex}"
+        with psycopg.connect(server, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        monkeypatch.setenv("RISKOPS_DATABASE_URI", f"{server.rpartition('/')[0]}/{name}")
+    return request.param
+
+
+def keeper(user):
+    return Keeper(Storage(), lambda: User(user, signed_in=False))
+
+
+def test_races_and_kills_leave_one_consistent_champion(database, trained, monkeypatch):
+    with ThreadPoolExecutor(4) as pool:
+        versions = list(
+            pool.map(lambda _: keeper("author").register(variant(trained).files), range(4))
+        )
+        assert sorted(version.number for version in versions) == [1, 2, 3, 4]
+        list(pool.map(lambda v: keeper("reviewer").decide("approve", str(v)), versions * 2))
+    audit = riskops.audit()
+    assert (len(audit.entries), audit.faults) == (12, [])
+    assert Registry().resolve("test").number == audit.entries[-1].version
+
+    monkeypatch.setenv("RISKOPS_USER", "reviewer")
+    riskops.approve("test/1")
+    before = riskops.audit()
+    for step in ("approve", "register"):
+        assert subprocess.run([sys.executable, "-c", KILLED_AT, step]).returncode == -signal.SIGKILL
+        assert riskops.audit() == before
+    assert Registry().resolve("test").number == 1
+    assert Registry().register(variant(trained)).number == 5
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_the_server_on_postgresql(database, trained, postgres, monkeypatch):
+    monkeypatch.setenv("RISKOPS_ACCOUNTS_URI", postgres)
+    for user, role in (("author", "engineer"), ("reviewer", "reviewer"), ("endpoint", "service")):
+        add_user(user, [role], password_of(user))
+    with registry_server(LOOPBACK, port := free_port()):
+        url = f"http://{LOOPBACK}:{port}"
+        with signed_in("author", url):
+            registered = Registry().register(variant(trained, description="é" * 9000))
+        with signed_in("reviewer", url):
+            riskops.approve("test/1")
+        with signed_in("endpoint", url):
+            registry = Registry()
+            assert registry.load(registry.standings()["test"].champion).digest == registered.digest
+            registry.attach(registered, "alert.json", b"{}")
+    with pytest.raises(riskops.RiskopsError, match="did not answer"):
+        registry.standings()
+    for change in ("DELETE FROM riskops_ledger", "TRUNCATE riskops_ledger"):
+        with (
+            pytest.raises(riskops.RiskopsError, match="append-only"),
+            Storage().database.transaction(writing=True) as connection,
+        ):
+            connection.exec_driver_sql(change)
+
+
+def test_the_shipped_tables_are_what_mlflows_migrations_make():
+    def parts(statements):  # The order of a table's constraints varies from run to run.
+        return sorted(sorted(text.replace(",", " ").split()) for text in statements)
+
+    shipped = json.loads(SHIPPED.read_bytes())[version("mlflow")]
+    assert parts(shipped) == parts(sqlite_statements())
