@@ -40,6 +40,8 @@ class Hyperparameter:
     limits: tuple[float, float]
     span: tuple[float, float] | None = None
     log: bool = False
+    cautious: Value | None = None
+    """For the second trial: what suits a cohort with few events."""
 
     @property
     def whole(self) -> bool:
@@ -67,10 +69,10 @@ _PENALTY = (0.0, 1e6)
 HYPERPARAMETERS: dict[str, dict[str, Hyperparameter]] = {
     "lightgbm": {
         "learning_rate": _P(0.04, _RATE),
-        "num_leaves": _P(16, (2, 4096), (3, 64), log=True),
+        "num_leaves": _P(16, (2, 4096), (3, 64), log=True, cautious=3),
         "min_child_samples": _P(40, _COUNT, (10, 300), log=True),
         "colsample_bytree": _P(0.4, _SHARE, (0.2, 1.0)),
-        "reg_lambda": _P(10.0, _PENALTY, (0.1, 100.0), log=True),
+        "reg_lambda": _P(10.0, _PENALTY, (0.1, 100.0), log=True, cautious=20.0),
         "reg_alpha": _P(0.0, _PENALTY),
         "subsample": _P(1.0, _SHARE),
         "max_depth": _P(32, (1, 64)),
@@ -80,10 +82,10 @@ HYPERPARAMETERS: dict[str, dict[str, Hyperparameter]] = {
     },
     "xgboost": {
         "learning_rate": _P(0.04, _RATE),
-        "max_depth": _P(4, (1, 32), (2, 8)),
+        "max_depth": _P(4, (1, 32), (2, 8), cautious=2),
         "min_child_weight": _P(5.0, _PENALTY, (0.5, 50.0), log=True),
         "colsample_bytree": _P(0.4, _SHARE, (0.2, 1.0)),
-        "reg_lambda": _P(10.0, _PENALTY, (0.1, 100.0), log=True),
+        "reg_lambda": _P(10.0, _PENALTY, (0.1, 100.0), log=True, cautious=20.0),
         "reg_alpha": _P(0.0, _PENALTY),
         "gamma": _P(0.0, _PENALTY),
         "subsample": _P(1.0, _SHARE),
@@ -93,7 +95,7 @@ HYPERPARAMETERS: dict[str, dict[str, Hyperparameter]] = {
     "random_forest": {
         # A leaf's size is searched as a share of the rows. As a count it would shrink risks less
         # in the refitted forest than in the inner ones, whose calibration would then not hold.
-        "min_weight_fraction_leaf": _P(0.005, (0.0, 0.5), (0.0005, 0.05), log=True),
+        "min_weight_fraction_leaf": _P(0.005, (0.0, 0.5), (0.0005, 0.05), log=True, cautious=0.02),
         "max_features": _P(0.35, _SHARE, (0.05, 0.8), log=True),
         "min_samples_leaf": _P(3, _COUNT),
         "max_depth": _P(32, (1, 64)),
@@ -101,10 +103,10 @@ HYPERPARAMETERS: dict[str, dict[str, Hyperparameter]] = {
     },
     "gradient_boosting": {
         "learning_rate": _P(0.04, _RATE),
-        "max_leaf_nodes": _P(16, (2, 4096), (3, 64), log=True),
+        "max_leaf_nodes": _P(16, (2, 4096), (3, 64), log=True, cautious=3),
         "min_samples_leaf": _P(40, _COUNT, (10, 300), log=True),
         "max_features": _P(0.4, _SHARE, (0.2, 1.0)),
-        "l2_regularization": _P(10.0, _PENALTY, (0.1, 100.0), log=True),
+        "l2_regularization": _P(10.0, _PENALTY, (0.1, 100.0), log=True, cautious=20.0),
         "max_depth": _P(32, (1, 64)),
         "n_estimators": _P(2000, _COUNT),
     },
@@ -115,7 +117,7 @@ HYPERPARAMETERS: dict[str, dict[str, Hyperparameter]] = {
     "mlp": {
         "units": _P(32, (1, 4096), (8, 128), log=True),
         "layers": _P(1, (1, 8), (1, 2)),
-        "alpha": _P(0.003, _PENALTY, (1e-4, 0.05), log=True),
+        "alpha": _P(0.003, _PENALTY, (1e-4, 0.05), log=True, cautious=0.015),
         "learning_rate": _P(0.002, _RATE, (5e-4, 0.01), log=True),
         "epochs": _P(200, _COUNT),
     },

@@ -20,6 +20,8 @@ from riskops.stats.outcomes import Outcomes
 _ENOUGH_NON_CASES = 10_000
 _NON_CASES_A_CASE = 2
 _TRIAL_RATE = 0.12
+_EVENTS_TO_HURRY = 1000
+"""With fewer events, long steps rank the trials wrongly."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ class Bench:
         self._valid = self._sample(self.valid, self.valid.matrix) if self.valid else None
         watched = self._valid if self.algorithm.stops_early else None
         can_hurry = kind.boosted and watched and "learning_rate" not in self.algorithm.space
-        self._hurried = bool(can_hurry) and len(matrix) >= _ENOUGH_NON_CASES
+        self._hurried = bool(can_hurry) and train.loss.event.sum() >= _EVENTS_TO_HURRY
         self.learner = kind(train, watched, self.steps.code_columns, problem.seed, problem.threads)
 
     def _sample(self, part: Part, matrix: Matrix) -> Sample:
@@ -118,7 +120,7 @@ class Bench:
         return Sample(design, Logistic(part.outcomes, part.weight, self.case_weight))
 
     def fit(self, settings: Settings, rounds: int | None = None) -> Predictor:
-        """On a large cohort boosted trials take long steps; the kept model takes its own."""
+        """With many events, boosted trials take long steps; the kept model takes its own."""
         haste = max(_TRIAL_RATE / settings["learning_rate"], 1) if self._hurried else 1
         if haste > 1:
             settings = settings | {"learning_rate": _TRIAL_RATE}

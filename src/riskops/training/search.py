@@ -16,7 +16,7 @@ from riskops.training.metrics import Metric
 from riskops.training.problem import Bench
 from riskops.training.results import Trial
 
-_RANDOM_TRIALS = 5
+_OPENING_TRIALS = 6
 _EVENTS_TO_PRUNE = 50
 """A trial is dropped only once it trails on this many events: fewer are too noisy to tell."""
 
@@ -44,10 +44,15 @@ def tune(
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     seed = benches[0].train.problem.seed
     study = optuna.create_study(
-        sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS)
+        sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=_OPENING_TRIALS)
     )
     space, known = algorithm.space, HYPERPARAMETERS[algorithm.name]
-    study.enqueue_trial({key: _nearest(span, known[key].default) for key, span in space.items()})
+    usual = {key: _nearest(span, known[key].default) for key, span in space.items()}
+    cautious = {
+        key: _nearest(span, known[key].cautious or usual[key]) for key, span in space.items()
+    }
+    for start in (usual, cautious):
+        study.enqueue_trial(start, skip_if_exists=True)
     distributions = {key: _distribution(span) for key, span in space.items()}
     done: list[Trial] = []
     best: tuple[Trial, list[float], list[Predictor]] | None = None
