@@ -8,6 +8,7 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
+import mlflow
 import psycopg
 import pytest
 from registry_support import password_of, signed_in, variant
@@ -59,6 +60,12 @@ def test_races_and_kills_leave_one_consistent_champion(database, trained, monkey
     audit = riskops.audit()
     assert (len(audit.entries), audit.faults) == (12, [])
     assert Registry().resolve("test").number == audit.entries[-1].version
+
+    uri = Storage().database.uri
+    run = mlflow.MlflowClient(uri, uri).get_run(versions[0].run)
+    assert (run.info.user_id, run.info.status) == ("author", "FINISHED")
+    assert run.data.metrics["model.auroc"] == trained.evidence.model["auroc"].estimate
+    assert run.to_proto().data.params
 
     monkeypatch.setenv("RISKOPS_USER", "reviewer")
     riskops.approve("test/1")

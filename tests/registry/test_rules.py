@@ -120,6 +120,7 @@ def test_rejection_withdrawal_and_the_challenger(register):
     with pytest.raises(RefusedError, match=r"reviewer rejected it \(wrong cohort\)"):
         riskops.approve("test/2")
     assert riskops.withdraw("test").approver is None
+    assert Registry().standings()["test"].withdrawn == (1,)
     assert Registry().standings() == {"test": Standing()}
 
 
@@ -150,6 +151,9 @@ def test_an_alias_moved_by_stock_mlflow_serves_nothing_new(register, home):
     assert "on version 2 in MLflow, but on 1" in riskops.audit().faults[0]
     riskops.approve("test/1")
     assert not riskops.audit().faults
+    client(home).create_model_version("test", "elsewhere")
+    assert register().number == 4
+    assert riskops.audit().faults == ["test/3 is in MLflow only."]
 
 
 @pytest.mark.parametrize(
@@ -230,7 +234,11 @@ def test_a_moved_store_goes_on_working(register, home, tmp_path, monkeypatch):
     monkeypatch.setenv("RISKOPS_HOME", str(moved))
     risks = riskops.load("test").predict(patients(20)).risk
     register()
-    pyfunc = mlflow.pyfunc.load_model(client(moved).get_model_version_download_uri("test", "1"))
+    mlflow.set_registry_uri(f"sqlite:///{moved}/mlflow.db")
+    try:
+        pyfunc = mlflow.pyfunc.load_model("models:/test@champion")
+    finally:
+        mlflow.set_registry_uri(None)
     assert pyfunc.predict(patients(20)).tolist() == risks.tolist()
 
 
@@ -250,7 +258,8 @@ def test_the_commands(register, tmp_path):
 
 
 def test_reproduce_tells_whether_data_and_evidence_match(tmp_path):
-    riskops.train(write_spec(tmp_path, rows=patients(400)))
+    trained = riskops.train(write_spec(tmp_path, rows=patients(400)), quick=True)
+    assert "its validation was cut down, which the policy refuses" in trained.objections
     same = riskops.reproduce("test/1")
     assert (same.data_matches, same.evidence_matches) == (True, True)
     patients(400, seed=1).to_csv(tmp_path / "rows.csv", index=False)

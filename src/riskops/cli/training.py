@@ -53,9 +53,9 @@ def train(
 
 def _next_step(result: "Trained", spec: Path, quick: bool) -> str:
     again = f"riskops train {shlex.quote(str(spec))}"
-    if not all(result.gates.values()):
+    if not all(result.gates.values()) or len(result.objections) > quick:
         return f"Next, once the spec is mended: {again}"
-    if quick:
+    if result.objections:
         return f"Next, for a version that can be approved: {again}"
     return f"Next, as a reviewer: riskops approve {result.name}/{result.version}"
 
@@ -68,6 +68,8 @@ def print_trained(result: "Trained") -> None:
     print_evidence(result.evidence)
     for name, passed in result.gates.items():
         say(f"Gate `{name}`: {'passed' if passed else 'FAILED'}")
+    if result.objections:
+        say(f"It cannot be approved: {'; '.join(result.objections)}.")
     for warning in result.warnings:
         say(f"Warning: {warning}")
     say(f"Report: {result.report}")

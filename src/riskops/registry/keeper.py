@@ -12,6 +12,7 @@ from riskops.registry.bundle import Bundle
 from riskops.registry.ledger import Action, Entry
 from riskops.registry.policy import read_policy
 from riskops.registry.rules import DECISIONS, PROMOTIONS, Decision
+from riskops.registry.runs import log_run
 from riskops.registry.state import CHALLENGER, Role, Standing, State, User, Version
 from riskops.registry.storage import Storage
 
@@ -56,16 +57,14 @@ class Keeper:
         _refuse(f"`{name}` cannot be registered", rules.role_objections(state, user, ("engineer",)))
 
     def register(self, files: dict[str, bytes]) -> Version:
-        """The run and its files come first. The version then appears whole, or not at all."""
-        from riskops.registry.runs import log_run
-
+        """The runs, the version and its entry appear together, once the files are on disk."""
         bundle, user, storage = Bundle(files).readable(), self.user(), self.storage
         name = bundle.spec.name
         self.admit(name)
-        place = log_run(storage, bundle, user.name)
         with storage.changing() as (connection, state):
             mirror.require_free_name(connection, state, name)
-            number = len(state.models[name].versions) + 1 if name in state.models else 1
+            place = log_run(connection, storage, bundle, user.name)
+            number = mirror.next_number(connection, state, name)
             entry = Entry(user.name, user.signed_in, "registered", name, number, bundle.digest)
             state.apply(ledger.append(connection, replace(entry, detail=json.dumps(place))))
             version = state.models[name].version(number)

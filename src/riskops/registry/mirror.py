@@ -31,7 +31,7 @@ def require_free_name(connection: sa.Connection, state: State, name: str) -> Non
     )
     model = connection.scalar(sa.select(MODELS.c.name).where(MODELS.c.name == name))
     foreign = location is not None and not location.endswith(f"/artifacts/{SEALED}/{name}")
-    if foreign or (model and name not in state.models):
+    if name == "Default" or foreign or (model and name not in state.models):
         raise RefusedError(
             f"MLflow has a model or experiment `{name}` that riskops does not manage. "
             "Give the spec another name."
@@ -40,15 +40,27 @@ def require_free_name(connection: sa.Connection, state: State, name: str) -> Non
 
 def follow_move(connection: sa.Connection, storage: Storage, state: State) -> None:
     """MLflow stores absolute paths. Mend them if the store's folder was moved or restored."""
-    for name, old in connection.execute(EXPERIMENTS.select()).all():
+    places = sa.select(EXPERIMENTS.c.name, EXPERIMENTS.c.artifact_location)
+    for name, old in connection.execute(places).all():
         new = (storage.artifacts / SEALED / name).as_uri()
-        if name not in state.models or old == new:
+        versions = state.models[name].versions.values() if name in state.models else ()
+        if (
+            old == new
+            or not versions
+            or not all(storage.model_folder(v).exists() for v in versions)
+        ):
             continue
         for table, column in _PATHS:
             path = table.c[column]
             beneath = sa.or_(path == old, path.startswith(f"{old}/", autoescape=True))
             moved = {column: sa.func.replace(path, old, new)}
             connection.execute(table.update().where(beneath).values(moved))
+
+
+def next_number(connection: sa.Connection, state: State, name: str) -> int:
+    """Past any version that was added or deleted behind the ledger's back."""
+    listed = connection.scalars(sa.select(VERSIONS.c.version).where(VERSIONS.c.name == name))
+    return max([0, *listed, *state.models.get(name, Model()).versions]) + 1
 
 
 def add_version(connection: sa.Connection, storage: Storage, version: Version, about: str) -> None:
@@ -96,7 +108,8 @@ def _review_page(storage: Storage, model: Model, version: Version) -> str:
     """The description, by the files, the champion and the policy as they stand."""
     rival = model.holder(CHAMPION)
     if rival in (None, version):
-        rival = model.version(version.number - 1) if version.number > 1 else None
+        earlier = [number for number in model.versions if number < version.number]
+        rival = model.version(earlier[-1]) if earlier else None
     other: tuple[Version, Bundle] | None = None
     with suppress(RefusedError):
         other = (rival, storage.bundle(rival)) if rival else None

@@ -78,6 +78,8 @@ class RemoteKeeper:
         status, ours = response.status_code, HEADER in response.headers
         if status == 401:
             raise RefusedError(WRONG_PASSWORD)
+        if status >= 500:
+            raise RiskopsError(f"{self._place} failed with status {status}. See its log.")
         if not ours:
             raise RiskopsError(
                 f"{self._place} answered {status}, and not as a riskops registry. Start it with "

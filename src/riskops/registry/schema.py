@@ -14,7 +14,8 @@ LEDGER = _table(
     "riskops_ledger",
     "position time actor signed_in action model version digest reason detail previous hash",
 )
-# These are MLflow's. Writing them directly puts a change and its ledger entry in one transaction.
+# These are MLflow's. Writing them directly puts a change and its ledger entry in one transaction,
+# and spares each command the seconds that importing MLflow takes.
 MODELS = _table("registered_models", "name creation_time last_updated_time description")
 VERSIONS = _table(
     "model_versions",
@@ -23,8 +24,18 @@ VERSIONS = _table(
 )
 TAGS = _table("model_version_tags", "name version key value")
 ALIASES = _table("registered_model_aliases", "name alias version")
-EXPERIMENTS = _table("experiments", "name artifact_location")
-RUNS = _table("runs", "artifact_uri")
+EXPERIMENTS = _table(
+    "experiments",
+    "experiment_id name artifact_location lifecycle_stage creation_time last_update_time",
+)
+RUNS = _table(
+    "runs",
+    "run_uuid name experiment_id user_id status lifecycle_stage start_time end_time artifact_uri",
+)
+RUN_TAGS = _table("tags", "run_uuid key value")
+PARAMS = _table("params", "run_uuid key value")
+METRICS = _table("metrics", "run_uuid key value step timestamp is_nan")
+LATEST_METRICS = _table("latest_metrics", "run_uuid key value step timestamp is_nan")
 USERS = _table("users", "username password_hash")
 
 _REFUSAL = "The ledger is append-only"

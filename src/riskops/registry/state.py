@@ -50,6 +50,8 @@ class Standing:
     challenger: Version | None = None
     fault: str | None = None
     """Why the approved champion cannot be taken up: its alias or files disagree with the ledger."""
+    withdrawn: tuple[int, ...] = field(default=(), compare=False)
+    """Versions that must not be served, even as the last good one."""
 
 
 @dataclass

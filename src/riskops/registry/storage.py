@@ -98,6 +98,7 @@ class Storage:
                 None if why else champion,
                 None if fault(challenger, CHALLENGER) else challenger,
                 why,
+                tuple(n for n, version in model.versions.items() if version.status == "withdrawn"),
             )
         return standings
 

@@ -48,6 +48,8 @@ class Endpoints:
         faults = set()
         for name, standing in registry.standings().items():
             champion, current = standing.champion, self._served.get(name)
+            if current and current[0].number in standing.withdrawn:
+                del self._served[name]
             if standing.fault:
                 faults.add(standing.fault)
             elif not champion:

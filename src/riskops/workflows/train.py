@@ -34,6 +34,8 @@ class Trained(Frozen):
     events: int
     evidence: Evidence
     gates: dict[str, bool]
+    objections: tuple[str, ...]
+    """Why the registry would refuse to approve it, by its gates and the policy."""
     warnings: tuple[str, ...]
     coefficients: dict[str, float]
     report: Path
@@ -72,6 +74,7 @@ def train(
         events=dataset.events,
         evidence=bundle.evidence,
         gates={gate.name: gate.passed for gate in judge_gates(spec.gates, bundle.evidence)},
+        objections=tuple(registry.objections(version)),
         warnings=bundle.record.warnings,
         coefficients=bundle.record.coefficients,
         report=report,
