@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from riskops.workflows.reproduce import reproduce as reproduce
     from riskops.workflows.rollback import rollback as rollback
     from riskops.workflows.serve import serve as serve
+    from riskops.workflows.synth import synth as synth
     from riskops.workflows.train import train as train
     from riskops.workflows.up import up as up
     from riskops.workflows.withdraw import withdraw as withdraw
@@ -48,6 +49,7 @@ _VERBS = [
     "reproduce",
     "rollback",
     "serve",
+    "synth",
     "train",
     "up",
     "withdraw",

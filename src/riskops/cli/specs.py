@@ -79,3 +79,22 @@ def extract(
     if as_json:
         return print_json({"rows": rows, "out": out})
     say(f"Wrote {show_count(rows)} rows to {out}.")
+
+
+@commands.command()
+def synth(
+    out: Annotated[Path, typer.Option(help="A new folder.")],
+    patients: Annotated[int, typer.Option(help="How many.")] = 10_000,
+    form: Annotated[str, typer.Option("--form", "--format", help="omop or meds.")] = "omop",
+    site: Annotated[str, typer.Option(help="a, b or c: case mix and habits differ.")] = "a",
+    seed: int = 0,
+    drift: Annotated[float, typer.Option(help="Yearly change in log hazard, such as 0.03.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Write made-up patient records, with a known true risk."""
+    result = riskops.synth(out, patients, form=form, site=site, seed=seed, drift=drift)
+    if as_json:
+        return print_json(result)
+    say(f"Wrote {result.events:,} events of {patients:,} made-up patients to {out}.")
+    until = ", observed_until: last_event" if form == "meds" else ""
+    say(f"In a spec: data: {{{form}: {out}{until}}}")

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from riskops.cohort.definition import Criterion
-from riskops.core.arrays import Bools
+from riskops.core.arrays import Bools, Ints
 from riskops.core.frozen import Frozen
 from riskops.core.masking import masked, show_count
 
@@ -42,6 +42,12 @@ class Attrition:
         """Like `remove`, for a built-in rule that deserves a line only where it bites."""
         if (self.kept & leaving).any():
             self.remove(name, leaving)
+
+    def narrow(self) -> Ints:
+        """Forget the rows that have left, and give the positions of the others."""
+        positions = np.flatnonzero(self.kept)
+        self.kept = self.kept[positions]
+        return positions
 
     def apply(self, criteria: Iterable[Criterion], values: pa.Table) -> None:
         for criterion in criteria:

@@ -8,8 +8,10 @@ from riskops.cohort.program import Program, compile_program
 from riskops.core.documents import KeyPath
 from riskops.core.errors import Problem, SpecError, did_you_mean
 from riskops.core.names import matches, name_key
+from riskops.core.sql import identifier
 from riskops.sources.columns import Kind
 from riskops.spec import Spec
+from riskops.spec.variables import MissingShare
 
 CONDITION: tuple[Kind, ...] = ("boolean", "number")
 QUANTITY: tuple[Kind, ...] = ("number", "boolean")
@@ -41,7 +43,7 @@ class Compiler:
     def __post_init__(self) -> None:
         spec = self.spec
         self.variables = [
-            self.state(Stated(("variables", n), t)) for n, t in spec.variables.items()
+            self.state(Stated(("variables", n), t)) for n, t in spec.expressions.items()
         ]
         self.criteria = tuple(
             Criterion(
@@ -57,6 +59,20 @@ class Compiler:
             Subgroup(name=name, column=self.state(Stated(("subgroups", name), text, LABEL)))
             for name, text in spec.subgroups.items()
         )
+
+    def state_missing_shares(self, known: Iterable[str]) -> None:
+        """Write out each `missing_share`, now that the source's variables are known."""
+        candidates = [*known, *self.variables]
+        for name, share in self.spec.variables.items():
+            if not isinstance(share, MissingShare):
+                continue
+            found = {n: None for p in share.missing_share for n in candidates if matches(p, n)}
+            for pattern in share.missing_share:
+                if not any(matches(pattern, n) for n in found):
+                    self.report(("variables", name), f"No variable matches `{pattern}`.")
+            tests = ", ".join(f"({identifier(n)} IS NULL)::INTEGER" for n in found)
+            text = f"list_aggregate([{tests or 0}], 'avg')"
+            self.variables.append(self.state(Stated(("variables", name), text)))
 
     def _baseline(self, position: int) -> BaselineColumn:
         stated = self.spec.baseline[position]

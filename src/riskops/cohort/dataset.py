@@ -1,21 +1,25 @@
 """Rows at their index times, and those rows with their outcomes."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 import pyarrow as pa
 
 from riskops.cohort.attrition import AttritionStep, show_attrition
-from riskops.cohort.definition import Definition, Membership
+from riskops.cohort.definition import Definition, Feature, Membership
 from riskops.core.arrays import Bools, Ints
 from riskops.core.errors import DataError
 from riskops.stats.outcomes import Outcomes
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+DataMark = Literal["synthetic_data", "uncorrected_sampling"]
+_PIECE_CELLS = 30_000_000
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,9 @@ class Dataset:
     """For a composite outcome, the rows whose event was of each kind."""
     queries: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    marks: tuple[DataMark, ...] = ()
+    coded: "tuple[tuple[Feature, ...], csr_array] | None" = None
+    """Every `by_code` variable, whether or not it is a feature."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -87,6 +94,26 @@ class Dataset:
 
     def table(self) -> pa.Table:
         """The columns that `extract` writes."""
+        return pa.concat_tables(self.pieces())
+
+    def pieces(self) -> Iterator[pa.Table]:
+        """The same, in pieces in which even the sparse variables fit in memory."""
+        dense = self._dense()
+        if self.coded is None:
+            yield dense
+            return
+        coded, matrix = self.coded
+        step = _PIECE_CELLS // len(coded)
+        for start in range(0, max(len(self), 1), step):
+            piece, block = dense.slice(start, step), matrix[start : start + step].T.toarray()
+            columns = [
+                cells != 0 if variable.kind == "boolean" else cells
+                for variable, cells in zip(coded, block, strict=True)
+            ]
+            names = [*piece.column_names, *(variable.name for variable in coded)]
+            yield pa.table([*piece.columns, *columns], names=names)
+
+    def _dense(self) -> pa.Table:
         rows = self.rows
         leading = {
             "id": rows.id,

@@ -70,7 +70,7 @@ class TableDefinition(Definition):
 
 def table_dataset(spec: Spec) -> Dataset:
     """The cohort from the spec's table."""
-    raw = read_table(expand(spec.data.table), spec.data)
+    raw = read_table(expand(spec.table.table), spec.table)
     return _dataset(spec, raw, compile_table(spec, raw))
 
 
@@ -78,7 +78,7 @@ def table_dataset_like(
     definition: TableDefinition, spec: Spec, source: "Tabular | None"
 ) -> Dataset:
     """The cohort from the spec's table, or from `source`, with a trained model's variables."""
-    raw = read_table(expand(spec.data.table) if source is None else source, spec.data)
+    raw = read_table(expand(spec.table.table) if source is None else source, spec.table)
     absent = sorted(name for name in definition.required_inputs if raw.find(name) is None)
     if len(absent) == len(definition.required_inputs):
         raise DataError(raw.no_column(absent[0]))
@@ -87,10 +87,10 @@ def table_dataset_like(
             raw, cells=raw.cells.append_column(name, pa.nulls(len(raw.cells), pa.string()))
         )
     features = FeatureList(include=tuple(feature.name for feature in definition.features))
-    data = spec.data.model_copy(
+    data = spec.table.model_copy(
         update={
             "future": tuple(
-                name for name in spec.data.future if "*" not in name and raw.find(name)
+                name for name in spec.table.future if "*" not in name and raw.find(name)
             ),
             "categorical": (),
         }
@@ -103,7 +103,7 @@ def table_dataset_like(
 
 def _dataset(spec: Spec, raw: RawTable, compiled: CompiledTable) -> Dataset:
     definition = _definition(spec, compiled, compiled.scoring_program)
-    inputs = pa.table({c.name: read_column(raw, c, spec.data) for c in compiled.columns})
+    inputs = pa.table({c.name: read_column(raw, c, spec.table) for c in compiled.columns})
     rows = _definition(spec, compiled, compiled.program).rows_from(inputs, {})
     attrition = Attrition("rows in the table", len(rows))
     attrition.apply(compiled.criteria, rows.values)
@@ -139,7 +139,7 @@ def _definition(spec: Spec, compiled: CompiledTable, program: Program) -> TableD
         criteria=compiled.scoring_criteria,
         baselines=compiled.baselines,
         subgroups=compiled.subgroups,
-        options=FileOptions(**{key: getattr(spec.data, key) for key in FileOptions.model_fields}),
+        options=FileOptions(**{key: getattr(spec.table, key) for key in FileOptions.model_fields}),
         columns=tuple(column for column in compiled.columns if column.name in needed),
         id=keys.get("id"),
         subject=keys.get("subject"),

@@ -55,6 +55,7 @@ def compile_table(spec: Spec, raw: RawTable, frozen: tuple[Column, ...] = ()) ->
     compiler = Compiler(spec)
     outcome = TableOutcome.stated_in(compiler)
     headers = _headers(compiler, raw, frozen)
+    compiler.state_missing_shares(headers)
     identifiers = {
         key: name
         for key in _IDENTIFIER_KINDS
@@ -70,7 +71,7 @@ def compile_table(spec: Spec, raw: RawTable, frozen: tuple[Column, ...] = ()) ->
         if column.kind == "text"
         and column not in frozen
         and column.name not in (*categorical, *identifiers.values())
-        and (place := stray_text(raw, column.name, spec.data))
+        and (place := stray_text(raw, column.name, spec.table))
     }
     program = compiler.compile({column.name: column.kind for column in columns}, strays)
     kinds = {c.name: c.kind for c in columns} | {step.name: step.kind for step in program.steps}
@@ -118,7 +119,7 @@ def _headers(compiler: Compiler, raw: RawTable, frozen: tuple[Column, ...]) -> l
     spec = compiler.spec
     stated = [name for item in compiler.stated.values() for name in names(item.text)]
     stated += filter(
-        None, [*spec.features.include, spec.data.id, spec.data.subject, spec.data.time]
+        None, [*spec.features.include, spec.table.id, spec.table.subject, spec.table.time]
     )
     spelling = {name_key(name): name for name in [*stated, *(column.name for column in frozen)]}
     taken = {name_key(column): column for column in compiler.stated}
@@ -133,7 +134,7 @@ def _headers(compiler: Compiler, raw: RawTable, frozen: tuple[Column, ...]) -> l
 
 
 def _named_columns(compiler: Compiler, key: str, known: list[str], raw: RawTable) -> list[str]:
-    stated = getattr(compiler.spec.data, key) or ()
+    stated = getattr(compiler.spec.table, key) or ()
     found = []
     for i, pattern in enumerate([stated] if isinstance(stated, str) else stated):
         matched = [name for name in known if matches(pattern, name)]
@@ -161,7 +162,7 @@ def _columns(
     for name in headers:
         try:
             columns.append(
-                fixed.get(name) or infer_column(raw, name, compiler.spec.data, name in categorical)
+                fixed.get(name) or infer_column(raw, name, compiler.spec.table, name in categorical)
             )
         except DataError:
             is_feature = any(matches(pattern, name) for pattern in features.include)

@@ -39,6 +39,20 @@ def format_duration(span: timedelta) -> str:
     return f"{span / UNITS['min']:.8f}".rstrip("0").rstrip(".") + "min"
 
 
+def _parse_offset(text: object) -> timedelta:
+    if isinstance(text, str) and text.startswith("-"):
+        return -parse_duration(text[1:])
+    return parse_duration(text)
+
+
+Offset = Annotated[
+    timedelta,
+    BeforeValidator(_parse_offset),
+    PlainSerializer(format_duration),
+    WithJsonSchema({"type": "string", "pattern": _FORM.replace("^", "^-?")}),
+]
+"""A duration that may be negative."""
+
 Duration = Annotated[
     timedelta,
     BeforeValidator(parse_duration),

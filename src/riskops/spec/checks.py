@@ -1,22 +1,21 @@
 """Checks that span sections and need no data."""
 
 from collections import Counter
-from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from riskops.core.documents import KeyPath
 from riskops.core.expressions import names
 from riskops.core.names import name_key
+from riskops.spec.data import TableData
 from riskops.spec.gates import evidence_shape, gate_faults
 from riskops.spec.outcome import CompetingColumns
+from riskops.spec.records_checks import Findings, fits_the_source
 from riskops.spec.root import Spec
-
-Findings = Iterator[tuple[KeyPath, str]]
 
 
 def cross_check(spec: Spec) -> Findings:
     for check in (
         _distinct_names,
+        fits_the_source,
         _no_circle,
         _timed_outcome,
         _weights_fit_the_outcome,
@@ -43,7 +42,7 @@ def _distinct_names(spec: Spec) -> Findings:
 
 def _no_circle(spec: Spec) -> Findings:
     spelling = {name_key(name): name for name in spec.variables}
-    graph = {name_key(name): map(name_key, names(text)) for name, text in spec.variables.items()}
+    graph = {name_key(name): map(name_key, names(text)) for name, text in spec.expressions.items()}
     try:
         TopologicalSorter(graph).prepare()
     except CycleError as error:
@@ -63,7 +62,7 @@ def _timed_outcome(spec: Spec) -> Findings:
         "incomplete_follow_up": outcome.incomplete_follow_up is not None,
     }
     for key, needs in needs_times.items():
-        if needs and outcome.follow_up is None:
+        if needs and outcome.follow_up is None and isinstance(spec.data, TableData):
             yield ("outcome", key), "This needs event times: add `follow_up: {time: …, unit: d}`."
 
 

@@ -8,6 +8,8 @@ from pydantic import Discriminator, Field, Tag, model_validator
 from riskops.core.durations import Duration
 from riskops.core.expressions import Expression
 from riskops.core.frozen import Frozen
+from riskops.spec.cohort import Until
+from riskops.spec.data import Names
 from riskops.spec.fields import one_or_many
 
 IncompleteFollowUp = Literal["weight", "exclude", "exclude_non_cases", "negative"]
@@ -28,11 +30,15 @@ class CompetingColumns(Frozen):
 
 
 def _competing_form(value: Any) -> str:
-    return "word" if isinstance(value, str) else CompetingColumns.__name__
+    if isinstance(value, dict | CompetingColumns):
+        return CompetingColumns.__name__
+    return "word" if value == "none" else "concepts"
 
 
 Competing = Annotated[
-    Annotated[Literal["none"], Tag("word")] | Annotated[CompetingColumns, Tag("CompetingColumns")],
+    Annotated[Literal["none"], Tag("word")]
+    | Annotated[Names, Tag("concepts")]
+    | Annotated[CompetingColumns, Tag("CompetingColumns")],
     Discriminator(_competing_form),
 ]
 
@@ -45,6 +51,7 @@ class Outcome(Frozen):
     type: Literal["binary", "time_to_event"] = "binary"
     after: Duration = Field(timedelta(0), description="Rows with an event this early leave.")
     follow_up: FollowUp | None = None
+    until: Until | None = Field(None, description="In records, an event that closes the window.")
     competing: Competing | None = None
     incomplete_follow_up: IncompleteFollowUp | None = Field(
         None, description="What to do with rows observed for less than the window."

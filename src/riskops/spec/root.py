@@ -13,15 +13,17 @@ from riskops.core.frozen import Frozen
 from riskops.spec.algorithm import Algorithms
 from riskops.spec.baseline import Baselines, or_score
 from riskops.spec.cohort import Cohort
-from riskops.spec.data import Data
+from riskops.spec.concepts import Concepts
+from riskops.spec.data import Data, TableData
 from riskops.spec.features import Features, Subgroups
 from riskops.spec.fields import Text
 from riskops.spec.monitoring import Monitoring
 from riskops.spec.outcome import Outcome
 from riskops.spec.preprocessing import Preprocessing
-from riskops.spec.sites import Site
+from riskops.spec.sites import Site, data_at
 from riskops.spec.thresholds import Threshold
 from riskops.spec.validation import Validation
+from riskops.spec.variables import Variable
 
 _DESCRIPTIVE = {"name", "description", "owner", "intended_use", "gates", "monitoring"}
 
@@ -44,7 +46,8 @@ class Spec(Frozen):
     owner: Text | None = None
     intended_use: Text | None = None
     data: Data
-    variables: dict[str, Annotated[Expression, or_score(Expression)]] = Field(
+    concepts: Concepts = Field({}, description="Named sets of events.")
+    variables: dict[str, Annotated[Variable, or_score(Variable)]] = Field(
         {}, description="Named values at the index time."
     )
     cohort: Cohort = Field(default_factory=Cohort)
@@ -70,11 +73,28 @@ class Spec(Frozen):
 
     def at(self, site: Site) -> Self:
         """This spec with a site's data, and whatever else the site overrides."""
-        stated = {key: getattr(site, key) for key in site.model_fields_set}
-        cohort = stated.pop("cohort", None) or Cohort()
-        changes = {key: getattr(cohort, key) for key in cohort.model_fields_set}
-        data, cohort = self.data.model_copy(update=stated), self.cohort.model_copy(update=changes)
-        return self.model_copy(update={"data": data, "cohort": cohort})
+        own = site.cohort or Cohort()
+        changes = {
+            key: value for key in own.model_fields_set if (value := getattr(own, key)) is not None
+        }
+        return self.model_copy(
+            update={
+                "data": data_at(self.data, site),
+                "cohort": self.cohort.model_copy(update=changes),
+                "concepts": self.concepts | getattr(site, "concepts", {}),
+            }
+        )
+
+    @property
+    def table(self) -> TableData:
+        """`data`, for code that is reached only with a table."""
+        assert isinstance(self.data, TableData)
+        return self.data
+
+    @property
+    def expressions(self) -> dict[str, str]:
+        """The variables that are stated as expressions."""
+        return {name: text for name, text in self.variables.items() if isinstance(text, str)}
 
     def fingerprint(self) -> str:
         """A digest of all that can change the risks or the evidence."""

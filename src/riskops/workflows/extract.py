@@ -21,4 +21,4 @@ def extract(spec: SpecLike) -> "pd.DataFrame":
 def extract_to(spec: SpecLike, out: str | os.PathLike[str]) -> int:
     """Write the same columns as CSV or Parquet, and count the rows."""
     check_destination(Path(out))
-    return write_table([build_dataset(check(spec)).table()], Path(out))
+    return write_table(build_dataset(check(spec)).pieces(), Path(out))

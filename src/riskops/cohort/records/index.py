@@ -1,0 +1,175 @@
+"""Index times, and what is known of the patient at each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskops.cohort.records.tagging import Tag, Tagged
+from riskops.core.arrays import Bools, Ints
+from riskops.core.errors import DataError
+from riskops.sources.records.base import Records
+from riskops.sources.records.clock import DAY, FOREVER, micros
+from riskops.sources.records.exports import load_table
+from riskops.spec.cohort import Index, Moment
+
+DEATH: Tag = ("death",)
+YEAR = 365.25 * DAY
+MOST_ROWS = 50_000_000
+_ORDER = {"first": "origin", "last": "-origin"}
+
+
+@dataclass(frozen=True)
+class Points:
+    """Patients at times, in a table with the columns that `locate` gives."""
+
+    table: pa.Table
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, name: str) -> Ints:
+        times: Ints = self.table[name].to_numpy()
+        return times
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(self.table.take(rows))
+
+    @cached_property
+    def subject(self) -> pa.Array:
+        return self.table["subject"].combine_chunks().cast(pa.string())
+
+    @property
+    def index_time(self) -> pa.Array:
+        return self.table["t"].combine_chunks().cast(pa.timestamp("us"))
+
+    @property
+    def id(self) -> pa.Array:
+        stamp = pc.replace_substring_regex(
+            self.index_time.cast(pa.string()), r" 23:59:59\.9{6}$|\.0{6}$", ""
+        )
+        return pc.binary_join_element_wise(self.subject, pc.replace_substring(stamp, " ", "T"), "@")
+
+    @property
+    def given(self) -> dict[str, pa.Array]:
+        """The variables that all records give."""
+        born = pc.subtract(self.table["t"], self.table["birth"]).cast(pa.float64(), safe=False)
+        traits = {name: self.table[name] for name in ("sex", "race", "ethnicity")}
+        return {"index_time": self.index_time, "age": pc.divide(born, YEAR), **traits}
+
+    def offer(self, records: Records) -> None:
+        """Make these the rows of the relation `points`."""
+        rows = self.table.select(["subject", "t"]).append_column("row", [np.arange(len(self))])
+        records.db.put("points", rows)
+
+    def first_of_each(self, among: Bools) -> Bools:
+        """Marks each patient's earliest row among some rows. The rows are in order."""
+        rows = np.flatnonzero(among)
+        patients = self.subject.dictionary_encode().indices.to_numpy()[rows]
+        marks = np.zeros(len(self), dtype=bool)
+        marks[rows[np.unique(patients, return_index=True)[1]]] = True
+        return marks
+
+
+def follows_sql(death: str, t: str) -> str:
+    """A death on the index day follows the index, if either has no time of day."""
+    same_day = f"({death} - {t}) BETWEEN {1 - DAY} AND 0 AND ({t} + 1) % {DAY} = 0"
+    return f"CASE WHEN {same_day} THEN {t} + 1 ELSE {death} END"
+
+
+def locate(tagged: Tagged, times: str, order: str = "subject, t") -> Points:
+    """For a relation of `subject` and `t`, add the patient's traits, period and `death`.
+
+    The period is the latest that had opened. Without one, it opens at the end of time.
+    """
+    records = tagged.records
+    return Points(
+        records.db.table(
+            f"""SELECT times.*, birth::BIGINT AS birth, sex, race, ethnicity,
+                coalesce(opened, {FOREVER}) AS opened, coalesce(closed, {-FOREVER}) AS closed,
+                coalesce({follows_sql("death", "t")}, {FOREVER}) AS death
+            FROM ({times}) times ASOF LEFT JOIN {records.periods} periods
+                ON times.subject = periods.subject AND t >= opened
+            LEFT JOIN {records.patients} patients ON times.subject = patients.subject
+            LEFT JOIN (SELECT subject, min(time) AS death FROM {tagged.of(DEATH)}
+                WHERE time > {-FOREVER} GROUP BY ALL) deaths ON times.subject = deaths.subject
+            ORDER BY {", ".join(f"times.{part}" for part in order.split(", "))}"""
+        )
+    )
+
+
+def moments_sql(tagged: Tagged, moment: Moment) -> str:
+    """Each `subject` and `moment` at which one of the events starts, or ends."""
+    column = "finish" if moment.at == "end" else "time"
+    return f"""(SELECT subject, {column} AS moment FROM {tagged.of(moment.event)}
+        WHERE abs({column}) < {FOREVER} AND {column} <= {tagged.records.cut})"""
+
+
+def index_points(tagged: Tagged, index: Index, outcome: Tag, seed: int, by_outcome: bool) -> Points:
+    """Every index time, in order. `first_eligible` is left to the caller.
+
+    Without `by_outcome`, a case-control design places everyone by the controls' rule.
+    """
+    origins = _origins(tagged, index)
+    order = _ORDER.get(index.rule)
+    if index.rule == "random":
+        order = f"md5(concat_ws(' ', {seed}, subject, origin))"
+    if order:
+        origins += f" QUALIFY row_number() OVER (PARTITION BY subject ORDER BY {order}) = 1"
+    offset = micros(index.offset)
+    times = f"SELECT subject, origin + {offset} AS t, known FROM ({origins})"
+    if index.every:
+        times = _ticks(tagged, index, origins, outcome)
+    if index.cases and by_outcome:
+        cases = f"""SELECT subject, min(time) + {micros(index.cases.offset)} AS t, {-FOREVER} AS known
+            FROM {tagged.of(outcome)} WHERE time > {-FOREVER} GROUP BY subject"""
+        times = f"FROM ({times}) ANTI JOIN ({cases}) USING (subject) UNION ALL {cases}"
+    return locate(tagged, times)
+
+
+def _origins(tagged: Tagged, index: Index) -> str:
+    """`subject`, `origin`, `finish` and `known`. Events at one instant give one index time."""
+    records = tagged.records
+    if index.dates:
+        dates = load_table(records.db, index.dates, "dates")
+        records.own_subjects(records.db.table("SELECT subject FROM dates").column(0))
+        kind = "VARCHAR" if records.subject_type == pa.string() else "BIGINT"
+        return f"""SELECT DISTINCT subject::{kind} AS subject, time AS origin, time AS finish,
+            {-FOREVER} AS known FROM {dates} WHERE time <= {records.cut}"""
+    assert index.event is not None
+    origin = "finish" if index.at == "end" else "time"
+    finish = "max(finish)" if index.every else "0"
+    return f"""FROM (SELECT subject, {origin} AS origin, {finish} AS finish, min(known) AS known
+        FROM {tagged.of(index.event)}
+        WHERE abs({origin}) < {FOREVER} AND {origin} <= {records.cut} GROUP BY 1, 2)"""
+
+
+def _ticks(tagged: Tagged, index: Index, origins: str, outcome: Tag) -> str:
+    """A clock stops before the event's end, the outcome or death, and when observation ends."""
+    assert index.every is not None
+
+    def next_one(moment: Moment, test: str) -> str:
+        return f"""(SELECT min(moment) FROM {moments_sql(tagged, moment)} m
+            WHERE m.subject = o.subject AND moment {test} origin)"""
+
+    stops = [
+        next_one(index.until, ">") if index.until else "finish",
+        *(next_one(Moment(event=tag), ">=") for tag in (outcome, DEATH)),
+        f"""coalesce((SELECT min(closed) + 1 FROM {tagged.records.periods} p
+            WHERE p.subject = o.subject AND closed >= origin), origin)""",
+    ]
+    db, step = tagged.records.db, micros(index.every)
+    db.keep(
+        "clocks",
+        f"""SELECT subject, known, origin + {micros(index.offset)} AS start,
+            least({", ".join(stops)}) AS stop FROM ({origins}) o""",
+    )
+    if (
+        db.run(f"SELECT sum(greatest(stop - start, 0) / {step}) FROM clocks")[0][0] or 0
+    ) > MOST_ROWS:
+        raise DataError(f"The clock gives more than {MOST_ROWS:,} rows. Lengthen `every`.")
+    return f"""SELECT subject, t, min(known) AS known
+        FROM (SELECT subject, known, unnest(range(start, stop, {step})) AS t FROM clocks) GROUP BY ALL"""

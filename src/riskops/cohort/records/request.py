@@ -1,0 +1,58 @@
+"""What a caller says about a patient, beside the events."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from riskops.cohort.records.index import Points
+from riskops.core.arrays import Bools
+from riskops.core.errors import DataError, did_you_mean
+from riskops.core.names import name_key
+from riskops.sources.columns import Column, read_column
+from riskops.sources.formats import cell_text
+from riskops.sources.records.clock import DAY, FOREVER
+from riskops.sources.records.sent import checked_moment
+from riskops.sources.table import RawTable
+from riskops.spec.data import FileOptions
+
+Patient = Mapping[str, Any]
+
+_SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
+_FIELDS = {"age": "birth", "sex": "sex", "race": "race", "ethnicity": "ethnicity"}
+
+
+def read_patient(
+    patient: Patient, time: int, facts: Sequence[Column], required: set[str]
+) -> tuple[Points, dict[str, pa.Array], dict[str, Bools]]:
+    """The patient at the index time, their facts, and the optional inputs that were not sent."""
+    sent = {name_key(name): v if v is None else cell_text(v) for name, v in patient.items()}
+    absent = {}
+    for variable, name in (_FIELDS | {column.name: column.name for column in facts}).items():
+        if name_key(name) not in sent:
+            if variable in required:
+                raise DataError(f"The patient has no field `{name}`.{did_you_mean(name, patient)}")
+            absent[variable] = np.ones(1, dtype=bool)
+    sex = sent.get("sex")
+    if sex is not None and sex.lower() not in _SEXES:
+        raise DataError("`sex` must be female, male or null.")
+
+    def start(name: str) -> int | None:
+        if (stated := sent.get(name)) is None:
+            return None
+        moment = checked_moment(stated, f"`{name}`", "meds")
+        return moment if (moment + 1) % DAY else moment + 1 - DAY
+
+    opened = start("observed_from")
+    times = {"subject": 0, "t": time, "birth": start("birth"), "death": FOREVER}
+    times["opened"] = -FOREVER if opened is None else opened
+    words = {name: sent.get(name) for name in ("id", "race", "ethnicity")}
+    words["sex"] = sex and _SEXES[sex.lower()]
+    points = pa.table(
+        {name: pa.array([value], pa.int64()) for name, value in times.items()}
+        | {name: pa.array([value], pa.string()) for name, value in words.items()}
+    )
+    cells = {c.name: pa.array([sent.get(name_key(c.name))], pa.string()) for c in facts}
+    raw = RawTable(pa.table(cells), "The request")
+    return Points(points), {c.name: read_column(raw, c, FileOptions()) for c in facts}, absent

@@ -1,0 +1,228 @@
+"""Setting aside the events that a definition reads, each under the tags that it belongs to.
+
+A tag is one concept, or several of which any counts. An event is under a tag at most once.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from riskops.cohort.records.codes import CodeSet, ConceptMatcher
+from riskops.cohort.records.values import (
+    BOUNDED,
+    VALUE_RULES,
+    conversion,
+    is_bounded_sql,
+    value_sql,
+)
+from riskops.core.expressions import enclosed, names
+from riskops.sources.records.base import Records
+from riskops.sources.records.clock import day_end_sql, earliest_sql, micros
+from riskops.spec.data import Known
+
+Tag = tuple[str, ...]
+
+RESULTS = {"value", "text", "abnormal"}
+"""The parts of an event that a stay gives only when it ends."""
+_BLANK = {"value": "DOUBLE", "text": "VARCHAR", "abnormal": "BOOLEAN", "setting": "VARCHAR"}
+_KNOWN = {
+    "exact": "time",
+    "day_end": day_end_sql("time"),
+    "visit_end": "greatest(time, visit_end)",
+}
+_MATCH = pa.schema(
+    dict.fromkeys(("tag", "code_id", "test", "reading"), pa.int32())
+    | dict.fromkeys(("code", "unit", "answer"), pa.string())
+    | {"is_condition": pa.bool_()}
+    | VALUE_RULES
+)
+
+
+@dataclass
+class Tagged:
+    """A source's tagged events, as the relation `sql`."""
+
+    records: Records
+    numbers: Mapping[Tag, int]
+    sql: str = ""
+    codes: dict[Tag, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """Each tag's entries in the source's dictionary."""
+
+    def is_added_to(self, tag: Tag) -> bool:
+        """Whether some of its events may come by `followed_by`."""
+        return any(self.codes[("", name)] for name in tag)
+
+    def of(self, tag: Tag) -> str:
+        return f"(FROM {self.sql} WHERE tag = {self.numbers[tag]})"
+
+
+@dataclass(frozen=True)
+class Tagger:
+    concepts: Mapping[str, CodeSet]
+    reads: Mapping[Tag, set[str]]
+    """Each tag, and the parts of its events that are read."""
+    known: Known | None
+
+    def fields(self, name: str) -> set[str]:
+        where = self.concepts[name].where
+        return {read.lower() for read in names(where)} if where else set()
+
+    @cached_property
+    def members(self) -> dict[Tag, Tag]:
+        """The concepts whose events go straight under each tag, helpers of `followed_by` too."""
+        members = {t: tuple(n for n in t if not self.concepts[n].followed_by) for t in self.reads}
+        for name in dict.fromkeys(name for tag in self.reads for name in tag):
+            if follower := self.concepts[name].followed_by:
+                members |= {("", name): (name,), follower.event: follower.event}
+        return members
+
+    @cached_property
+    def valued(self) -> set[str]:
+        """The concepts whose numbers are read."""
+        read = {name for tag, parts in self.reads.items() if "value" in parts for name in tag}
+        used = {name for members in self.members.values() for name in members}
+        return read | {name for name in used if "value" in self.fields(name)}
+
+    @cached_property
+    def _matcher(self) -> ConceptMatcher:
+        return ConceptMatcher(self.concepts)
+
+    @cached_property
+    def _tags_of(self) -> dict[str, list[Tag]]:
+        found = defaultdict(list)
+        for tag, members in self.members.items():
+            for name in members:
+                found[name].append(tag)
+        return dict(found)
+
+    def tag(self, records: Records) -> Tagged:
+        tagged = Tagged(records, {tag: i for i, tag in enumerate(self.members)})
+        tests: dict[Tag, int] = {}
+        readings: dict[str, int] = {}
+        matches, keys, chosen = [], [], {}
+        for i, code in enumerate(records.codes):
+            found = self._matcher.concepts(code)
+            for tag in {tag for name in found for tag in self._tags_of.get(name, ())}:
+                names_ = tuple(name for name in self.members[tag] if name in found)
+                always = any(self.concepts[name].where is None for name in names_)
+                name = next((name for name in names_ if name in self.valued), names_[0])
+                test = -1 if always else tests.setdefault(names_, len(tests))
+                rules = conversion(self.concepts[name] if name in self.valued else None, code.unit)
+                reading = readings.setdefault(name, len(readings))
+                described = (code.code, code.unit or None, code.answer, code.domain == "condition")
+                matches.append((tagged.numbers[tag], i, test, reading, *described, *rules))
+                keys.append(code.key)
+                tagged.codes[tag].append(i)
+                chosen[i] = code
+        records.db.put("matches", _matches(matches, keys, len(records.keys)))
+        needs = set().union(*self.reads.values(), *(self.fields(n) for t in tests for n in t))
+        if self.valued:
+            needs |= {"value", "text"}
+        if any((self.concepts[name].known or self.known) == "visit_end" for name in readings):
+            needs.add("visit_end")
+        events = records.events(list(chosen.values()), needs)
+        tagged.sql = self._store(records, events, bool(matches), tests, readings)
+        self._follow(tagged)
+        return tagged
+
+    def _store(
+        self,
+        records: Records,
+        events: str,
+        any_match: bool,
+        tests: dict[Tag, int],
+        readings: dict[str, int],
+    ) -> str:
+        """Keep the parts that are read and tell something, and give a relation of them all."""
+        has = records.columns
+        own = {n: f"e.{n}" if n in has else f"NULL::{kind}" for n, kind in _BLANK.items()}
+        text = own["text"]
+        own["text"] = (
+            f"CASE WHEN {is_bounded_sql(text)} THEN {text} ELSE coalesce(m.answer, {text}) END"
+        )
+        results = {readings[n]: self.concepts[n].results for n in readings if n in self.valued}
+        value, fault = value_sql(own["value"], own["text"] if "text" in has else None, results)
+        on = " AND ".join(f"e.{key} = m.key_{i}" for i, key in enumerate(records.keys))
+        known = self._known(readings, has)
+        parts = {
+            "known": known,
+            "settled": f"greatest({known}, settled)" if "settled" in has else known,
+            "finish": "finish" if "finish" in has else "time",
+            "covered": "CASE WHEN is_condition THEN time ELSE finish END"
+            if "finish" in has
+            else "time",
+            **own,
+            "value": value,
+            "fault": fault,
+            "code": "m.code",
+            "unit": "m.unit",
+        }
+        read = set().union(*self.reads.values())
+        read |= {"known"} | ({"settled"} if read & RESULTS else set())
+        stored = [n for n, sql in parts.items() if n in read and sql != "time"]
+        stored += ["fault"] if self.valued else []
+        passes = " ".join(
+            f"WHEN {number} THEN ({' OR '.join(enclosed(str(self.concepts[n].where)) for n in test)})"
+            for test, number in tests.items()
+        )
+        where = (
+            f"WHERE coalesce(CASE test {passes} ELSE true END, fault = {BOUNDED})" if tests else ""
+        )
+        records.db.keep(
+            "tagged",
+            f"""SELECT {", ".join(["subject, time, tag, code_id", *stored])} FROM (
+            SELECT e.subject, e.time, m.tag, m.code_id, m.test,
+                {", ".join(f"{sql} AS {name}" for name, sql in parts.items())}
+            FROM ({events}) e JOIN matches m ON {on if any_match else "false"}) {where}""",
+        )
+        implied = [f"time AS {name}" for name, sql in parts.items() if sql == "time"]
+        return f"(SELECT {', '.join(['*', *implied])} FROM tagged)"
+
+    def _known(self, readings: dict[str, int], has: set[str]) -> str:
+        """When an event became known. A stay picked by how it ended is known only at its end."""
+        usual = "known" if "known" in has else "time"
+        cases = defaultdict(list)
+        for name, number in readings.items():
+            rule = self.concepts[name].known or self.known
+            sql = (
+                f"time + {micros(rule)}"
+                if isinstance(rule, timedelta)
+                else _KNOWN.get(rule or "", usual)
+            )
+            if "settled" in has and self.fields(name) & RESULTS:
+                sql = f"greatest({sql}, settled)"
+            if sql != usual:
+                cases[sql].append(str(number))
+        whens = [f"WHEN reading IN ({', '.join(each)}) THEN {sql}" for sql, each in cases.items()]
+        return f"CASE {' '.join(whens)} ELSE {usual} END" if whens else usual
+
+    def _follow(self, tagged: Tagged) -> None:
+        """Add the events that are dated at what follows them."""
+        for tag in self.reads:
+            for name in tag:
+                if not (follower := self.concepts[name].followed_by):
+                    continue
+                db = tagged.records.db
+                earlier = f"""FROM {tagged.of(("", name))} c WHERE c.subject = f.subject
+                    AND f.time BETWEEN {earliest_sql("c.time")} AND c.time + {micros(follower.within)}"""
+                changes = [f"{tagged.numbers[tag]} AS tag"] + [
+                    f"greatest(f.{part}, (SELECT min(c.known) {earlier})) AS {part}"
+                    for part in {"known", "settled"} & db.types("tagged").keys()
+                ]
+                db.run(
+                    f"""INSERT INTO tagged SELECT * REPLACE ({", ".join(changes)}) FROM tagged f
+                    WHERE tag = {tagged.numbers[follower.event]} AND EXISTS ({earlier})"""
+                )
+
+
+def _matches(rows: list[tuple[Any, ...]], keys: Iterable[tuple[Any, ...]], width: int) -> pa.Table:
+    if not rows:
+        return _MATCH.empty_table()
+    columns = [pa.array(c, f.type) for c, f in zip(zip(*rows, strict=True), _MATCH, strict=True)]
+    columns += map(pa.array, zip(*keys, strict=True))
+    return pa.table(columns, names=[*_MATCH.names, *(f"key_{i}" for i in range(width))])

@@ -1,0 +1,140 @@
+"""`variables`: expressions, and aggregates over concepts."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from riskops.core.durations import Duration, format_duration, parse_duration
+from riskops.core.expressions import Expression
+from riskops.core.frozen import Frozen
+from riskops.spec.concepts import Catalogue
+from riskops.spec.data import Names
+from riskops.spec.fields import Location, Text, exactly_one, one_or_many
+
+COUNTING = ("any", "active", "count", "days", "recency")
+"""Aggregates that are false or 0 without events."""
+OF_VALUES = ("first", "last", "min", "max", "mean", "sum", "change", "slope")
+AGGREGATES = (*COUNTING, *OF_VALUES, "days_since", "days_since_first")
+
+EventField = Literal["value", "text", "code", "unit", "setting", "abnormal"]
+
+
+def _as_written(span: Any) -> str:
+    parsed = parse_duration(span)
+    return span.replace(" ", "") if isinstance(span, str) else format_duration(parsed)
+
+
+_Window = Annotated[str, BeforeValidator(_as_written, json_schema_input_type=Duration)]
+
+
+class Aggregate(Frozen):
+    """One aggregate key, which names a concept or several, and the window that it sees."""
+
+    any: Names | None = None
+    active: Names | None = Field(None, description="Whether an event is going on.")
+    count: Names | None = None
+    days: Names | None = Field(None, description="The distinct days that events cover.")
+    recency: Names | None = Field(None, description="An ordinal band; 0 for never.")
+    first: Names | None = None
+    last: Names | None = None
+    min: Names | None = None
+    max: Names | None = None
+    mean: Names | None = None
+    sum: Names | None = None
+    change: Names | None = Field(None, description="The last value less the first.")
+    slope: Names | None = Field(None, description="The least-squares change for each day.")
+    days_since: Names | None = None
+    days_since_first: Names | None = None
+    within: _Window | tuple[_Window, ...] | None = Field(
+        None, description="How far back to look. A list gives a variable for each entry."
+    )
+    lag: Duration = Field(timedelta(0), description="Events more recent than this are not seen.")
+    since: Names | None = Field(None, description="Look back to the latest event of this concept.")
+    field: EventField = Field("value", description="What `first` and `last` give.")
+    bands: Annotated[tuple[Duration, ...], one_or_many(Duration)] = ()
+    from_: Literal["first", "last"] = Field("last", alias="from")
+    by_code: int | None = Field(None, ge=1, le=20_000, description="How many commonest codes.")
+    prefix: int | None = Field(None, ge=1, description="Group codes by their first characters.")
+    ancestor: Text | None = Field(None, description="Group by an OMOP class, such as `ATC 3rd`.")
+    mapping: Location | None = Field(None, description="Group by a table of `code` and `group`.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _windows_are_durations(cls, stated: Any) -> Any:
+        within = stated.get("within") if isinstance(stated, dict) else None
+        for span in within if isinstance(within, list | tuple) else filter(None, [within]):
+            parse_duration(span)
+        return stated
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        exactly_one(self, *AGGREGATES)
+        groupings = [key for key in ("prefix", "ancestor", "mapping") if getattr(self, key)]
+        faults = {
+            "Name at least one concept.": not self.concepts,
+            "`within` needs at least one duration.": self.within == (),
+            "`lag` must be shorter than `within`, which also counts from the index time.": any(
+                span is not None and span < self.lag for span in self.windows.values()
+            ),
+            "`field` goes with `first` or `last`.": self.field != "value"
+            and self.kind not in ("first", "last"),
+            "`recency` needs `bands`, such as `[1y, 5y]`.": self.recency and not self.bands,
+            "`bands` and `from` go with `recency`.": not self.recency
+            and (self.bands or self.from_ != "last"),
+            "`bands` must rise.": list(self.bands) != sorted(set(self.bands)),
+            f"`by_code` goes with {', '.join(COUNTING)}. For values, use a set of concepts.": (
+                self.by_code and self.kind not in COUNTING
+            ),
+            "Grouping codes needs `by_code`.": groupings and not self.by_code,
+            "Give only one of `prefix`, `ancestor` and `mapping`.": len(groupings) > 1,
+        }
+        if found := [message for message, applies in faults.items() if applies]:
+            raise ValueError(" ".join(found))
+        return self
+
+    @property
+    def kind(self) -> str:
+        return next(key for key in AGGREGATES if getattr(self, key) is not None)
+
+    @property
+    def concepts(self) -> tuple[str, ...]:
+        return tuple(getattr(self, self.kind))
+
+    @property
+    def windows(self) -> dict[str, timedelta | None]:
+        """Each window, under the ending that it gives to the variable's name."""
+        if isinstance(self.within, tuple):
+            return {f"_{span}": parse_duration(span) for span in self.within}
+        return {"": parse_duration(self.within) if self.within else None}
+
+    def fan_out(
+        self, name: str, catalogue: Catalogue
+    ) -> Iterator[tuple[str, tuple[str, ...], timedelta | None]]:
+        """Each variable's name, concepts and window."""
+        first, *others = self.concepts
+        parts = {"": catalogue.flatten(self.concepts)}
+        if first in catalogue.sets and not others and not self.by_code:
+            parts = {f"_{member}": (f"{first}.{member}",) for member in catalogue.sets[first]}
+        for member, concepts in parts.items():
+            for ending, within in self.windows.items():
+                yield name + member + ending, concepts, within
+
+
+class MissingShare(Frozen):
+    missing_share: Names = Field(min_length=1, description="Variables, with `*` wildcards.")
+
+
+def _form(stated: Any) -> str:
+    if isinstance(stated, dict):
+        return "MissingShare" if "missing_share" in stated else "Aggregate"
+    return type(stated).__name__ if isinstance(stated, Frozen) else "expression"
+
+
+Variable = Annotated[
+    Annotated[Expression, Tag("expression")]
+    | Annotated[Aggregate, Tag("Aggregate")]
+    | Annotated[MissingShare, Tag("MissingShare")],
+    Discriminator(_form),
+]

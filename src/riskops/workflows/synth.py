@@ -1,0 +1,97 @@
+"""`synth`: made-up patient records, with a known true risk."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+
+from riskops.core.errors import RiskopsError
+from riskops.core.frozen import Frozen
+from riskops.sources.records.base import SYNTHETIC
+from riskops.synthetic.catalogue import catalogue
+from riskops.synthetic.chart import Chart
+from riskops.synthetic.meds import code_table, meds_shard
+from riskops.synthetic.omop import omop_tables, vocabulary_tables
+from riskops.synthetic.population import Population
+from riskops.synthetic.truth import TRUTH, hazard_table
+
+MOST_PATIENTS = 10_000_000
+_SHARD = 10_000
+
+
+class Synthesised(Frozen):
+    out: Path
+    form: str
+    patients: int
+    events: int
+
+
+def synth(
+    out: str | os.PathLike[str],
+    patients: int = 10_000,
+    *,
+    form: str = "omop",
+    site: str = "a",
+    seed: int = 0,
+    drift: float = 0.0,
+) -> Synthesised:
+    """Write a new folder, whole or not at all. Both forms of one seed hold the same records.
+
+    `drift` is the yearly change in the log of every hazard; it also shifts the creatinine assay.
+    """
+    out, sites = Path(out), list(catalogue().sites)
+    faults = {
+        f"{out} is not empty. Name a new folder.": out.exists()
+        and (out.is_file() or any(out.iterdir())),
+        "The form is `omop` or `meds`.": form not in ("omop", "meds"),
+        f"The sites are {', '.join(sites)}.": site not in sites,
+        f"Ask for 1 to {MOST_PATIENTS:,} patients.": not 0 < patients <= MOST_PATIENTS,
+        "The seed cannot be negative.": seed < 0,
+        "The drift is between -0.1 and 0.1.": not abs(drift) <= 0.1,
+    }
+    if found := [message for message, applies in faults.items() if applies]:
+        raise RiskopsError(" ".join(found))
+    out.parent.mkdir(parents=True, exist_ok=True)
+    events = 0
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".synth") as scratch:
+        draft = Path(scratch) / "records"
+        for shard, first in enumerate(range(0, patients, _SHARD)):
+            rng = np.random.default_rng([seed, sites.index(site), shard])
+            size = min(_SHARD, patients - first)
+            chart = Chart(Population(size, catalogue().sites[site], drift, rng))
+            person = (sites.index(site) + 1) * MOST_PATIENTS + first + np.arange(size)
+            for folder, table in _tables(chart, person, form):
+                _write(table, draft / folder / f"{shard:04}.parquet")
+            events += len(chart.events())
+        for name, table in (
+            vocabulary_tables() if form == "omop" else [("metadata/codes", code_table())]
+        ):
+            _write(table, draft / f"{name}.parquet")
+        about = {
+            "dataset_name": SYNTHETIC,
+            "dataset_version": f"site {site}, seed {seed}, drift {drift}",
+        }
+        (draft / "metadata" / "dataset.json").write_text(json.dumps(about))
+        if out.exists():
+            for part in list(draft.iterdir()):
+                part.rename(out / part.name)
+        else:
+            draft.rename(out)
+    return Synthesised(out=out, form=form, patients=patients, events=events)
+
+
+def _tables(chart: Chart, person: np.ndarray, form: str) -> Iterator[tuple[str, pa.Table]]:
+    yield TRUTH, hazard_table(chart.people, person)
+    yield from (
+        omop_tables(chart, person) if form == "omop" else [("data", meds_shard(chart, person))]
+    )
+
+
+def _write(table: pa.Table, file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    pyarrow.parquet.write_table(table, file)
