@@ -35,11 +35,11 @@ class Workspace:
 
     def table(self, sql: str) -> pa.Table:
         with self._guard(sql):
-            return self._connection.execute(sql).to_arrow_table()
+            return self._connection.sql(sql).to_arrow_table()
 
     def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
         with self._guard(sql):
-            yield from self._connection.execute(sql).to_arrow_reader(_BATCH_ROWS)
+            yield from self._connection.sql(sql).to_arrow_reader(_BATCH_ROWS)
 
     def types(self, relation: str) -> dict[str, str]:
         with self._guard():
