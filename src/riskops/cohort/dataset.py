@@ -1,9 +1,10 @@
 """Rows at their index times, and those rows with their outcomes."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
@@ -38,6 +39,20 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.id)
+
+    @classmethod
+    def joined(cls, pieces: Iterable[Self]) -> Self:
+        """One or more pieces, end to end."""
+        from scipy.sparse import vstack
+
+        each = list(pieces)
+        ids, subjects, times, reasons, inside = (
+            pa.concat_arrays([attrgetter(name)(rows) for rows in each])
+            for name in ("id", "subject", "index_time", "membership.reason", "membership.in_cohort")
+        )
+        values = pa.concat_tables(rows.values for rows in each)
+        sparse = None if each[0].sparse is None else vstack([r.sparse for r in each], format="csr")
+        return cls(ids, subjects, times, values, Membership(reasons, inside), sparse)
 
     def take(self, positions: Ints) -> Self:
         member = self.membership

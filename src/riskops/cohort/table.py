@@ -33,6 +33,10 @@ class TableDefinition(Definition):
     subject: str | None
     time: str | None
 
+    @property
+    def request_fields(self) -> list[str]:
+        return [column.name for column in self.columns]
+
     def read(self, source: Tabular) -> Iterator[Rows]:
         """Every row of a file or frame, in order, in pieces that fit in memory."""
         return map(self.rows_of, read_pieces(source, self.options))

@@ -47,7 +47,7 @@ class Canary(Frozen):
             id=nothing,
             subject=nothing,
             index_time=nothing,
-            values=program.run(pa.table(columns)),
+            values=program.run(pa.table(columns or {"": nothing})),
             membership=Membership(nothing, nothing),
             sparse=None if self.sparse is None else csr_array(np.array(self.sparse)),
         )

@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskops.cohort import build_dataset_like
+from riskops.cohort import Rows, build_dataset_like
 from riskops.core.arrays import Floats, Ints
 from riskops.core.errors import SpecError
 from riskops.monitoring.checks import LEAST_ROWS
 from riskops.registry.bundle import Bundle
 from riskops.registry.store import Version
 from riskops.serving.log import PredictionLog
-from riskops.sources.table import Tabular, read_table
+from riskops.sources.table import Tabular
 from riskops.stats.outcomes import Outcomes
 from riskops.training.store import development_rows
 
@@ -48,7 +48,7 @@ def window_from_log(version: Version, bundle: Bundle) -> Window:
 
 def window_from_table(data: Tabular, bundle: Bundle) -> Window:
     model = bundle.model
-    rows = model.definition.rows_of(read_table(data, model.definition.options))
+    rows = Rows.joined(model.definition.read(data))
     rows = rows.take(np.flatnonzero(rows.membership.in_cohort.fill_null(True)))
     matrix = model.encoding.matrix(rows)
     window = (matrix.dense, model.predictor.risk(matrix), rows.patients)

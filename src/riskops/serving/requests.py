@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from riskops.cohort import Rows
-from riskops.cohort.table import TableDefinition
+from riskops.cohort import AnyDefinition, Rows
+from riskops.cohort.records.definition import RecordsDefinition
 from riskops.core.errors import DataError, did_you_mean
 from riskops.core.names import name_key
 from riskops.model.risk_model import Scores
@@ -17,8 +17,10 @@ from riskops.sources.table import RawTable
 Row = dict[str, Any]
 
 
-def read_rows(definition: TableDefinition, sent: list[Row]) -> Rows:
+def read_rows(definition: AnyDefinition, sent: list[Row]) -> Rows:
     """An absent field that the model needs is an error; a null is a missing value."""
+    if isinstance(definition, RecordsDefinition):
+        return Rows.joined(_patient(definition, row) for row in sent)
     rows = [{name_key(field): value for field, value in row.items()} for row in sent]
     cells, absent = {}, {}
     for column in definition.columns:
@@ -41,10 +43,18 @@ def read_rows(definition: TableDefinition, sent: list[Row]) -> Rows:
     return definition.rows_from(pa.table(inputs), absent)
 
 
+def _patient(definition: RecordsDefinition, row: Row) -> Rows:
+    if not isinstance(row.get("events"), list) or "time" not in row:
+        raise DataError(
+            "This model reads records, so each row needs `time` and a list of `events`."
+        )
+    return definition.rows_from_events(row["events"], row["time"], row)
+
+
 def answers(
-    definition: TableDefinition, sent: list[Row], scores: Scores, keys: list[str]
+    definition: AnyDefinition, sent: list[Row], scores: Scores, keys: list[str]
 ) -> list[Row]:
-    known = {name_key(column.name) for column in definition.columns}
+    known = set(map(name_key, definition.request_fields))
     reasons = scores.rows.membership.reason.to_pylist()
     replies = []
     for i, row in enumerate(sent):

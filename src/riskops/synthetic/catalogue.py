@@ -99,7 +99,9 @@ class Catalogue(Frozen):
 
     def unit(self, code: str, site: Hospital) -> str | None:
         lab = next((lab for lab in self.labs.values() if lab.code == code), None)
-        return lab and (lab.si[0] if lab.si and site.si_units else lab.unit)
+        if lab is None:
+            return None
+        return lab.si[0] if lab.si and site.si_units else lab.unit
 
 
 @cache

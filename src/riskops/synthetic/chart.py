@@ -29,7 +29,7 @@ def day_end(days: Floats) -> Ints:
 def _minute(days: Floats) -> Ints:
     """Never midnight, which OMOP would take for a date."""
     times = (days * 1440).astype(np.int64) * _MINUTE
-    return times + _MINUTE * (times % DAY == 0)
+    return np.where(times % DAY, times, times + _MINUTE)
 
 
 class Chart:

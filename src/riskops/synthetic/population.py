@@ -35,7 +35,9 @@ class Population:
         self.race = rng.choice(3, size, p=[0.68, 0.17, 0.15])
         self.hispanic = rng.random(size) < 0.14
         self.smoking = rng.choice(3, size, p=[0.58, 0.25, 0.17])
-        self.fixed = {name: rng.normal(size=size) for name in ("frailty", *catalogue().labs)}
+        self.fixed: dict[str, np.ndarray] = {
+            name: rng.normal(size=size) for name in ("frailty", *catalogue().labs)
+        }
         self.fixed |= {"male": 1.0 * (rng.random(size) < 0.48), "smoker": 1.0 * (self.smoking == 2)}
         self.onset: dict[str, Floats] = {}
         everyone = np.arange(size)
@@ -57,9 +59,9 @@ class Population:
 
     def trait(self, name: str, patient: Ints, day: Floats) -> Floats:
         if name == "age":
-            return (day - self.birth[patient]) / YEAR / 10 - 6
+            return np.asarray((day - self.birth[patient]) / YEAR / 10 - 6)
         if name in self.onset:
-            return 1.0 * (self.onset[name][patient] <= day)
+            return np.asarray(self.onset[name][patient] <= day, float)
         return np.asarray(self.fixed[name][patient])
 
     def score(self, effects: Effects, patient: Ints, day: Floats) -> Floats:
@@ -72,7 +74,8 @@ class Population:
         """For each patient and calendar year, from the patient's state as that year begins."""
         event = catalogue().events[name]
         score = self.score(event.effects, np.arange(self.size)[:, None], STARTS[None, :-1])
-        return event.rate * self.site.risk * np.exp(score + self.drift * (YEARS - YEARS[0]))
+        score += self.drift * (YEARS - YEARS[0])
+        return np.asarray(event.rate * self.site.risk * np.exp(score))
 
     def _episodes(self) -> dict[str, Episodes]:
         rng, found = self.rng, []

@@ -92,7 +92,7 @@ def seal(spec: Spec, dataset: Dataset, training: Training, marks: tuple[Mark, ..
         events=dataset.events,
         attrition=dataset.attrition,
         warnings=(*dataset.warnings, *training.notes, *likely_leaks(dataset)),
-        marks=marks,
+        marks=(*dataset.marks, *marks),
         folds=training.folds,
         final=training.final,
         curves=training.curves,

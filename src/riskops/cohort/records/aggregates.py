@@ -34,7 +34,8 @@ _SQL = {
     "mean": "round(avg(value), 10)",
     "sum": "round(sum(value), 10)",
     "change": f"CASE WHEN min(time) < max(time) THEN round({_LAST} - {_FIRST}, 10) END",
-    "slope": f"CASE WHEN min(time) < max(time) THEN round(regr_slope(value, (time - t) / {DAY}), 10) END",
+    "slope": f"CASE WHEN min(time) < max(time) "
+    f"THEN round(regr_slope(value, (time - t) / {DAY}), 10) END",
     "days_since": _DAYS_SINCE.format("max"),
     "days_since_first": _DAYS_SINCE.format("min"),
 }
@@ -99,13 +100,15 @@ def seen_sql(tagged: Tagged, reach: Reach, slots: str, on: str = "") -> str:
     points, opens = "points", "t - within"
     if reach.since:
         points = f"""(SELECT row, subject, t, max({earliest_sql("time")}) AS anchor
-            FROM points JOIN {tagged.of(reach.since)} USING (subject) WHERE known <= t GROUP BY ALL)"""
+            FROM points JOIN {tagged.of(reach.since)} USING (subject)
+            WHERE known <= t GROUP BY ALL)"""
         opens = "greatest(t - within, anchor)"
     known = "settled" if reach.part in RESULTS else "known"
     lasts = reach.part if reach.part in _REACHES.values() else "time"
     return f"""(SELECT *, {opens} AS opens FROM {tagged.sql} JOIN {slots} USING (tag{on})
         JOIN {points} USING (subject)
-        WHERE {known} <= t AND time <= t - lag AND {lasts} >= {opens} AND {reach.part} IS NOT NULL)"""
+        WHERE {known} <= t AND time <= t - lag AND {lasts} >= {opens}
+            AND {reach.part} IS NOT NULL)"""
 
 
 @dataclass(frozen=True)

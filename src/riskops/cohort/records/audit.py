@@ -21,7 +21,7 @@ def check_units(tagger: Tagger, tagged: Tagged) -> dict[str, str]:
     for tag, members in tagger.members.items():
         if len(members) == 1 and members[0] in tagger.valued:
             found[members[0]] = _units(tagger, tagged, tag)
-    settled = {}
+    settled: dict[str, str] = {}
     for name, units in found.items():
         concept = tagger.concepts[name]
         strange = sorted(units[key] for key in units.keys() - conversions(concept).keys())
@@ -35,7 +35,8 @@ def check_units(tagger: Tagger, tagged: Tagged) -> dict[str, str]:
                 f"`{name}` has values in several units: {', '.join(strange)}. "
                 "State its `unit`, and a factor for each of the others under `convert`."
             )
-        settled |= {name: unit for unit in strange}
+        if strange:
+            settled[name] = strange[0]
     for tag in (tag for tag, parts in tagger.reads.items() if "value" in parts):
         pooled = {tagger.concepts[name].unit or settled.get(name, "") for name in tag} - {""}
         if len(set(map(unit_key, pooled))) > 1:
@@ -76,7 +77,7 @@ def check_matches(tagger: Tagger, tagged: Tagged, needs_death: bool) -> Iterator
     built_in: dict[str, bool] = {}
     for name, number in alone.items():
         if untimed.get(number):
-            yield f"`{name}` has {show_count(untimed[number])} events with no time. They are ignored."
+            yield f"`{name}` has {show_count(untimed[number])} events without a time, all ignored."
         if (owner := name.split(".")[0]) in COMORBIDITIES:
             built_in[owner] = built_in.get(owner, False) or number in untimed
         elif number not in untimed and (name != "death" or needs_death):

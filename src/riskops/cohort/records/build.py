@@ -16,7 +16,7 @@ from riskops.cohort.records.compiler import RecordsCompiler
 from riskops.cohort.records.definition import RecordsDefinition
 from riskops.cohort.records.facts import FactTable
 from riskops.cohort.records.index import DEATH, Points, index_points
-from riskops.cohort.records.tagging import Tagged, Tagger
+from riskops.cohort.records.tagging import Tag, Tagged, Tagger
 from riskops.core.errors import SpecError
 from riskops.core.masking import show_count
 from riskops.sources.columns import ARROW_TYPES
@@ -105,9 +105,9 @@ def records_dataset(spec: Spec, trained: RecordsDefinition | None = None) -> Dat
 
 
 def development_tagger(compiler: RecordsCompiler) -> Tagger:
-    """Also tags the outcome, and each concept that the spec leans on alone, to see if it matches."""
+    """Also tags the outcome, and each concept on its own, to see whether it matches."""
     draft, outcome = compiler.draft, compiler.outcome
-    more = [((name,), "time") for name in draft.concepts if (name,) != DEATH]
+    more: list[tuple[Tag, str]] = [((name,), "time") for name in draft.concepts if (name,) != DEATH]
     more += [(outcome.competing, "time")] if outcome.competing else []
     more += [(outcome.until.event, "finish")] if outcome.until else []
     return draft.tagger(getattr(draft.data, "known", None), more)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -106,7 +106,9 @@ class RecordsDefinition(Definition):
                 "position": np.arange(len(subjects)),
             }
             records.db.put("wanted", pa.table(wanted))
-            listed = f"SELECT subject FROM {records.patients} UNION SELECT subject FROM {records.periods}"
+            listed = " UNION ".join(
+                f"SELECT subject FROM {r}" for r in (records.patients, records.periods)
+            )
             query = f"SELECT min(position) FROM wanted ANTI JOIN ({listed}) USING (subject)"
             if (unknown := records.db.run(query)[0][0]) is not None:
                 raise DataError(f"Patient {unknown + 1} of those asked for is not in the records.")
@@ -135,10 +137,20 @@ class RecordsDefinition(Definition):
             subject=points.table["id"].combine_chunks(),
         )
 
-    def changed(self, **fields: Any) -> Self:
+    def changed(self, **fields: Any) -> "RecordsDefinition":
         """A copy that, unlike `model_copy`'s, keeps nothing that was worked out for this one."""
         own = {name: getattr(self, name) for name in type(self).model_fields}
         return self.model_construct(**own | fields)
+
+    @property
+    def id(self) -> str:
+        """The field that identifies a request's row."""
+        return "id"
+
+    @property
+    def request_fields(self) -> list[str]:
+        own = ["id", "time", "events", "birth", "sex", "race", "ethnicity", "observed_from"]
+        return own + [column.name for column in self.facts]
 
     @property
     def history(self) -> timedelta | None:

@@ -124,8 +124,8 @@ def index_points(tagged: Tagged, index: Index, outcome: Tag, seed: int, by_outco
     if index.every:
         times = _ticks(tagged, index, origins, outcome)
     if index.cases and by_outcome:
-        cases = f"""SELECT subject, min(time) + {micros(index.cases.offset)} AS t, {-FOREVER} AS known
-            FROM {tagged.of(outcome)} WHERE time > {-FOREVER} GROUP BY subject"""
+        cases = f"""SELECT subject, min(time) + {micros(index.cases.offset)} AS t,
+            {-FOREVER} AS known FROM {tagged.of(outcome)} WHERE time > {-FOREVER} GROUP BY subject"""
         times = f"FROM ({times}) ANTI JOIN ({cases}) USING (subject) UNION ALL {cases}"
     return locate(tagged, times)
 
@@ -172,4 +172,5 @@ def _ticks(tagged: Tagged, index: Index, origins: str, outcome: Tag) -> str:
     ) > MOST_ROWS:
         raise DataError(f"The clock gives more than {MOST_ROWS:,} rows. Lengthen `every`.")
     return f"""SELECT subject, t, min(known) AS known
-        FROM (SELECT subject, known, unnest(range(start, stop, {step})) AS t FROM clocks) GROUP BY ALL"""
+        FROM (SELECT subject, known, unnest(range(start, stop, {step})) AS t FROM clocks)
+        GROUP BY ALL"""

@@ -27,12 +27,13 @@ def read_patient(
     patient: Patient, time: int, facts: Sequence[Column], required: set[str]
 ) -> tuple[Points, dict[str, pa.Array], dict[str, Bools]]:
     """The patient at the index time, their facts, and the optional inputs that were not sent."""
-    sent = {name_key(name): v if v is None else cell_text(v) for name, v in patient.items()}
+    single = {name: v for name, v in patient.items() if not isinstance(v, list | dict)}
+    sent = {name_key(name): v if v is None else cell_text(v) for name, v in single.items()}
     absent = {}
     for variable, name in (_FIELDS | {column.name: column.name for column in facts}).items():
         if name_key(name) not in sent:
             if variable in required:
-                raise DataError(f"The patient has no field `{name}`.{did_you_mean(name, patient)}")
+                raise DataError(f"The patient has no field `{name}`.{did_you_mean(name, single)}")
             absent[variable] = np.ones(1, dtype=bool)
     sex = sent.get("sex")
     if sex is not None and sex.lower() not in _SEXES:

@@ -167,7 +167,8 @@ class Tagger:
         stored = [n for n, sql in parts.items() if n in read and sql != "time"]
         stored += ["fault"] if self.valued else []
         passes = " ".join(
-            f"WHEN {number} THEN ({' OR '.join(enclosed(str(self.concepts[n].where)) for n in test)})"
+            f"WHEN {number} THEN "
+            + " OR ".join(enclosed(str(self.concepts[n].where)) for n in test)
             for test, number in tests.items()
         )
         where = (
@@ -209,7 +210,8 @@ class Tagger:
                     continue
                 db = tagged.records.db
                 earlier = f"""FROM {tagged.of(("", name))} c WHERE c.subject = f.subject
-                    AND f.time BETWEEN {earliest_sql("c.time")} AND c.time + {micros(follower.within)}"""
+                    AND f.time BETWEEN {earliest_sql("c.time")}
+                    AND c.time + {micros(follower.within)}"""
                 changes = [f"{tagged.numbers[tag]} AS tag"] + [
                     f"greatest(f.{part}, (SELECT min(c.known) {earlier})) AS {part}"
                     for part in {"known", "settled"} & db.types("tagged").keys()

@@ -46,10 +46,12 @@ def value_sql(
     """An event's value and its fault. `results` holds the coded results of each `reading`."""
     if text:
         limit = f"try_cast(ltrim({text}, '<>≤≥= ') AS DOUBLE)"
-        raw = f"CASE WHEN {is_bounded_sql(text)} THEN CASE WHEN takes_limit THEN {limit} END ELSE {raw} END"
+        limit = f"CASE WHEN takes_limit THEN {limit} END"
+        raw = f"CASE WHEN {is_bounded_sql(text)} THEN {limit} ELSE {raw} END"
     number = f"({raw} * factor + addend)"
     coded = " ".join(
-        f"WHEN reading = {reading} AND lower(trim({text})) = {literal(word.lower())} THEN {value!r}::DOUBLE"
+        f"WHEN reading = {reading} AND lower(trim({text})) = {literal(word.lower())} "
+        f"THEN {value!r}::DOUBLE"
         for reading, words in results.items()
         for word, value in words.items()
     )

@@ -37,7 +37,7 @@ def load_table(db: Workspace, stated: Stated, name: str) -> str:
     inferred: dict[str, Column] = {}
     origin, db.origin = db.origin, stated.table
     for i, raw in enumerate(read_pieces(expand(stated.table), stated)):
-        columns = {}
+        columns: dict[str, pa.Array] = {}
         for part, text in parts.items():
             columns |= _part(db, raw, stated, part, text, inferred)
         for part in {"subject", "code", "time"} & columns.keys():

@@ -179,10 +179,12 @@ class OmopRecords(Records):
                 FROM {self._database.select("observation_period", columns, *self._chosen)}
                 WHERE {end} IS NOT NULL
             ), marked AS (
-                SELECT *, opened > 1 + max(closed) OVER (PARTITION BY subject ORDER BY opened, closed
+                SELECT *, opened > 1 + max(closed) OVER (
+                    PARTITION BY subject ORDER BY opened, closed
                     ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS is_new FROM stated)
             SELECT subject, min(opened) AS opened, max(closed) AS closed FROM (
-                SELECT *, count(*) FILTER (is_new) OVER (PARTITION BY subject ORDER BY opened, closed) AS run
+                SELECT *, count(*) FILTER (is_new)
+                    OVER (PARTITION BY subject ORDER BY opened, closed) AS run
                 FROM marked) GROUP BY subject, run""",
         )
         return "periods"

@@ -66,6 +66,7 @@ _OPERATOR = (
     "CASE operator_concept_id WHEN 4171756 THEN '<' WHEN 4171754 THEN '<=' "
     "WHEN 4172704 THEN '>' WHEN 4171755 THEN '>=' END"
 )
+_PLAIN_NUMBER = "rtrim(rtrim(printf('%f', value_as_number), '0'), '.')"
 _OPEN_ENDED = f"coalesce(ended, {FOREVER})"
 
 VISITS = ClinicalTable(
@@ -121,7 +122,7 @@ TABLES = (
         | {"operator_concept_id": "BIGINT", "range_low": NUMBER, "range_high": NUMBER},
         parts={
             "value": "value_as_number",
-            "text": f"coalesce({_OPERATOR} || rtrim(rtrim(printf('%f', value_as_number), '0'), '.'), {_WORDING})",
+            "text": f"coalesce({_OPERATOR} || {_PLAIN_NUMBER}, {_WORDING})",
             "abnormal": "CASE WHEN coalesce(range_low, range_high) + value_as_number IS NOT NULL "
             "THEN (value_as_number < range_low OR value_as_number > range_high) IS TRUE END",
         },

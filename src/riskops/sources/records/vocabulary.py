@@ -82,7 +82,7 @@ class Vocabulary:
             )
         families = self.families(roots.values())
         terms = self.terms(id_ for family in families.values() for id_ in family)
-        found = defaultdict(list)
+        found: dict[str, list[str]] = defaultdict(list)
         for label, root in roots.items():
             for id_ in sorted(families[root]):
                 found[label] += [terms[id_].full_code] if id_ in terms else []
