@@ -222,6 +222,12 @@ def test_an_administrator_cannot_get_around_the_rules(site, trained):
         reply = site.rest("admin", method, path, **body)
         assert reply.status_code == 403, (path, body, reply.text)
         assert reply.json()["message"]
+    for untyped in (json.dumps(this), json.dumps(json.dumps(this))):
+        url, admin = (
+            f"{site.url}/api/2.0/mlflow/model-versions/delete",
+            ("admin", password_of("admin")),
+        )
+        assert requests.delete(url, data=untyped, auth=admin).status_code == 403
     assert requests.post(f"{site.url}/api/2.0/riskops/versions", json={}).status_code == 401
     with signed_in("viewer", site.url):
         assert not [fault for fault in riskops.audit().faults if name in fault]

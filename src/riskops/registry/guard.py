@@ -145,7 +145,12 @@ class Guard:
 
 def _fields(*keys: str) -> list[str]:
     """Every value that MLflow might read for a field: the body's first, and then the query's."""
-    body = handlers._get_normalized_request_json() if request.is_json else {}
+    # MLflow's own reader, since for some methods it takes a body of any content type as JSON.
+    is_file = short(request.path) == "upload-artifact"
+    try:
+        body = {} if is_file else handlers._get_normalized_request_json()
+    except ValueError:
+        raise RiskopsError("The request's body is not valid JSON.") from None
     reading = request.method in READS and request.args
     stated = [body[key] for key in keys if key in body] if isinstance(body, dict) else []
     asked = [value for key in keys for value in request.args.getlist(key)]
