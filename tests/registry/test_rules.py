@@ -1,9 +1,11 @@
 """The rules and the ledger, in the embedded store."""
 
 import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
+from unittest import mock
 
 import mlflow
 import pandas as pd
@@ -33,6 +35,11 @@ def register(trained, monkeypatch):
 
 def client(home):
     return mlflow.MlflowClient(f"sqlite:///{home}/mlflow.db", f"sqlite:///{home}/mlflow.db")
+
+
+def load_pyfunc(home):
+    with mock.patch.dict(os.environ, MLFLOW_TRACKING_URI=f"sqlite:///{home}/mlflow.db"):
+        return mlflow.pyfunc.load_model("models:/test@champion")
 
 
 def sql(home, script):
@@ -136,7 +143,7 @@ def test_altered_files_are_never_loaded_or_approved(register, home, name):
         with pytest.raises(RefusedError, match="changed"):
             action("test/1")
     with pytest.raises(RefusedError, match="changed"):
-        mlflow.pyfunc.load_model(client(home).get_model_version_download_uri("test", "1"))
+        load_pyfunc(home)
     assert riskops.audit().faults == ["The files of test/1 have changed since it was registered."]
 
 
@@ -234,11 +241,7 @@ def test_a_moved_store_goes_on_working(register, home, tmp_path, monkeypatch):
     monkeypatch.setenv("RISKOPS_HOME", str(moved))
     risks = riskops.load("test").predict(patients(20)).risk
     register()
-    mlflow.set_registry_uri(f"sqlite:///{moved}/mlflow.db")
-    try:
-        pyfunc = mlflow.pyfunc.load_model("models:/test@champion")
-    finally:
-        mlflow.set_registry_uri(None)
+    pyfunc = load_pyfunc(moved)
     assert pyfunc.predict(patients(20)).tolist() == risks.tolist()
 
 
