@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from riskops.workflows.challenge import challenge as challenge
     from riskops.workflows.check import check as check
     from riskops.workflows.demo import demo as demo
+    from riskops.workflows.evaluate import evaluate as evaluate
     from riskops.workflows.extract import extract as extract
     from riskops.workflows.init import init as init
     from riskops.workflows.load import load as load
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from riskops.workflows.monitor import monitor as monitor
     from riskops.workflows.plan import plan as plan
     from riskops.workflows.predict import predict as predict
+    from riskops.workflows.recalibrate import recalibrate as recalibrate
     from riskops.workflows.reject import reject as reject
     from riskops.workflows.reproduce import reproduce as reproduce
     from riskops.workflows.rollback import rollback as rollback
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from riskops.workflows.synth import synth as synth
     from riskops.workflows.train import train as train
     from riskops.workflows.up import up as up
+    from riskops.workflows.validate import validate as validate
     from riskops.workflows.withdraw import withdraw as withdraw
 
 _VERBS = [
@@ -38,6 +41,7 @@ _VERBS = [
     "challenge",
     "check",
     "demo",
+    "evaluate",
     "extract",
     "init",
     "load",
@@ -45,6 +49,7 @@ _VERBS = [
     "monitor",
     "plan",
     "predict",
+    "recalibrate",
     "reject",
     "reproduce",
     "rollback",
@@ -52,6 +57,7 @@ _VERBS = [
     "synth",
     "train",
     "up",
+    "validate",
     "withdraw",
 ]
 __all__ = ["DataError", "RefusedError", "RiskopsError", "SpecError"]

@@ -1,22 +1,150 @@
+"""`evaluate` against R, and against McLernon's published table."""
+
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from riskops.stats import calibration
-from riskops.stats.discrimination import auroc
+import riskops
+from riskops.stats.estimate import Z
+from riskops.stats.sample_size import minimum_sample_size
+
+COX = 1e-4
+
+
+@pytest.fixture(scope="module")
+def r(shared):
+    return json.loads((shared / "reference/statistics/expected.json").read_text())
+
+
+def judge(shared, r, kind, side="model", **options):
+    if kind == "binary":
+        options |= {"outcome": "y", "group": "group"}
+    else:
+        options = {"outcome": "event", "follow_up": "time", "window": r[kind]["horizon"]} | options
+    return riskops.evaluate(
+        shared / f"reference/statistics/{kind}.csv",
+        risk=f"p_{side}",
+        baseline="p_baseline",
+        threshold=[point["threshold"] for point in r[kind][side]["thresholds"]],
+        **options,
+    ).evidence
+
+
+def agree(figure, expected, tolerance=1e-6, scale=float):
+    expected = expected if isinstance(expected, dict) else {"estimate": expected}
+    assert scale(figure.estimate) == pytest.approx(expected["estimate"], abs=tolerance)
+    if "se" in expected:
+        error = (scale(figure.upper) - scale(figure.lower)) / (2 * Z)
+        assert error == pytest.approx(expected["se"], rel=0.01)
+    if "p" in expected:
+        assert figure.p == pytest.approx(expected["p"], rel=0.05)
+
+
+BINARY = [
+    "auroc",
+    "brier",
+    "scaled_brier",
+    "oe_ratio",
+    "calibration_intercept",
+    "calibration_slope",
+]
 
 
 @pytest.mark.parametrize("side", ["model", "baseline"])
-def test_binary(shared, side):
-    rows = pd.read_csv(shared / "reference/statistics/binary.csv")
-    expected = json.loads((shared / "reference/statistics/expected.json").read_text())["binary"][
-        side
-    ]
-    arguments = (rows.y.to_numpy() == 1, rows[f"p_{side}"].to_numpy(), np.ones(len(rows)))
-    assert auroc(*arguments).error(None) == pytest.approx(expected["auroc"]["se"], rel=1e-7)
-    assert calibration.brier(*arguments).value == pytest.approx(expected["brier"], abs=1e-9)
-    for statistic in (auroc, calibration.calibration_intercept, calibration.calibration_slope):
-        reference = expected[statistic.__name__]["estimate"]
-        assert statistic(*arguments).value == pytest.approx(reference, abs=1e-7)
+def test_binary(shared, r, side):
+    evidence, expected = judge(shared, r, "binary", side), r["binary"][side]
+    for name in [*BINARY, "average_precision"]:
+        agree(evidence.model[name], expected[name])
+        agree(evidence.baseline[name], r["binary"]["baseline"][name])
+    agree(evidence.model["ece"], expected["ece_quantile_edges"])
+    for level, figures in expected["by_group"].items():
+        for name in BINARY:
+            agree(evidence.subgroups["group"][level].model[name], figures[name])
+    for point in expected["thresholds"]:
+        figures = evidence.thresholds[f"{point['threshold']:g}"]
+        for name in ("sensitivity", "specificity", "ppv", "net_benefit", "net_benefit_treat_all"):
+            agree(figures[name], point[name])
+        agree(figures["events_missed"], point["fn"] / 5000)
+        agree(figures["f1"], 2 * point["tp"] / (2 * point["tp"] + point["fp"] + point["fn"]))
+        if point["tn"] + point["fn"] < 11:
+            assert "npv" not in figures
+        else:
+            agree(figures["npv"], point["npv"])
+
+
+def test_binary_differences(shared, r):
+    difference, expected = judge(shared, r, "binary").difference, r["binary"]["model_vs_baseline"]
+    agree(difference["auroc"], expected["auroc_difference"])
+    agree(difference["nri"], expected["continuous_nri"])
+    agree(difference["nri_events"], expected["nri_events"])
+    agree(difference["nri_non_events"], expected["nri_nonevents"])
+    agree(difference["idi"], expected["idi"])
+
+
+@pytest.mark.parametrize("kind", ["survival", "competing"])
+def test_censored(shared, r, kind):
+    evidence, expected = judge(shared, r, kind), r[kind]
+    for side in ("model", "baseline"):
+        figures = getattr(evidence, side)
+        agree(figures["auroc"], expected[side]["auc"])
+        for name in ("brier", "scaled_brier", "oe_ratio"):
+            agree(figures[name], expected[side][name])
+        if kind == "survival":
+            agree(figures["harrell_c"], expected[side]["harrell_c_to_horizon"])
+            agree(figures["uno_c"], expected[side]["uno_c_to_horizon"])
+            agree(figures["calibration_slope"], expected[side]["calibration_slope"], COX)
+    agree(evidence.difference["auroc"], expected["model_vs_baseline"]["auc_difference"])
+    for point in expected["model"]["thresholds"]:
+        for name in ("net_benefit", "net_benefit_treat_all"):
+            agree(evidence.thresholds[f"{point['threshold']:g}"][name], point[name])
+    if kind == "survival":
+        agree(evidence.difference["uno_c"], expected["model_vs_baseline"]["uno_c_difference"])
+        risk = {"estimate": expected["km_risk"], "se": expected["km_se"]}
+        agree(evidence.model["observed_risk"], risk)
+        fifths = evidence.risk_groups["outcome"].groups.values()
+        for group, risk in zip(fifths, expected["quintiles"]["km_risk"], strict=True):
+            agree(group.risk, risk)
+    else:
+        agree(evidence.model["observed_risk"], expected["incidence"]["cause_1"]["estimate"])
+
+
+def test_hazard_ratios_over_all_follow_up(shared, r):
+    end = pd.read_csv(shared / "reference/statistics/survival.csv").time.max()
+    evidence, expected = judge(shared, r, "survival", window=end), r["survival"]["quintiles"]
+    agree(evidence.model["harrell_c"], r["survival"]["model"]["harrell_c"])
+    found = evidence.risk_groups["outcome"]
+    pairs = [(found.groups[q].hazard_ratio, expected["versus_lowest"][f"q{q}"]) for q in "2345"]
+    for figure, fit in [*pairs, (found.hazard_ratio_per_group, expected["per_step"])]:
+        agree(figure, {"estimate": fit["log_hr"], "se": fit["se"]}, COX, np.log)
+    p = expected["versus_lowest"]["schoenfeld"]["km"]["p"]
+    assert found.proportional_hazards_p == pytest.approx(p, rel=1e-3)
+
+
+def test_sample_size(r):
+    for case in r["sample_size"]:
+        timed = case["outcome"] == "survival"
+        share = case["rate"] * case["mean_follow_up"] if timed else case["prevalence"]
+        size = minimum_sample_size(case["parameters"], share, timed, case["r2_cox_snell"])
+        assert (size.needed, size.for_optimism) == (case["published_n"], case["n_optimism"])
+
+
+@pytest.mark.parametrize("model", ["basic", "with_pgr"])
+def test_mclernon(shared, model):
+    folder = shared / "reference/rotterdam_gbsg"
+    expected = json.loads((folder / "expected.json").read_text())["reproduced"][model]["external"]
+    rows = pd.read_csv(folder / "validation.csv")
+    rows = rows.merge(pd.read_csv(folder / "validation_predictions.csv"))
+    common = {"outcome": "event", "follow_up": "time", "threshold": 0.23}
+    at_5 = riskops.evaluate(rows, risk=f"risk_5y_{model}", window=5, **common).evidence
+    for name in ("harrell_c", "uno_c", "oe_ratio", "calibration_slope", "ici", "e50", "e90"):
+        agree(at_5.model[name], expected[name], COX)
+    assert at_5.model["oe_ratio"].lower == pytest.approx(expected["oe_ratio"]["lower"], abs=1e-5)
+    agree(at_5.thresholds["0.23"]["net_benefit"], expected["net_benefit_0_23"])
+    before = riskops.evaluate(rows, risk=f"risk_4_99y_{model}", window=4.99, **common).evidence
+    for name, key in {"auroc": "auc", "brier": "brier", "scaled_brier": "scaled_brier"}.items():
+        agree(before.model[name], expected[f"{key}_4_99"])
+    if model == "basic":
+        agree(at_5.model["auroc"], 0.6807, 5e-5)
+        agree(at_5.model["brier"], 0.2239, 5e-5)

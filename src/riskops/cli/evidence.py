@@ -1,16 +1,83 @@
-"""Showing evidence."""
+"""The commands that judge predictions, and showing evidence."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from riskops.cli.output import AsJson, print_json, print_table, say
+import riskops
+from riskops.cli.output import FLAGGED, AsJson, ModelName, print_json, print_table, say
+from riskops.core.masking import masked, show_count
 
 if TYPE_CHECKING:
     from riskops.evidence.evidence import Evidence
+    from riskops.workflows.evaluate import Evaluated
+    from riskops.workflows.validate import Validated
 
 commands = typer.Typer()
+
+_SITE = "Data like the spec's, a YAML file that describes a site, or an external site's name."
+
+
+@commands.command()
+def evaluate(
+    file: Annotated[Path, typer.Argument(help="A table with a row for each prediction.")],
+    risk: Annotated[str, typer.Option(help="The column of risks, from 0 to 1.")],
+    outcome: Annotated[str, typer.Option(help="The column of 0, 1, or 2 for a competing event.")],
+    baseline: Annotated[list[str] | None, typer.Option(help="A column to compare with.")] = None,
+    group: Annotated[list[str] | None, typer.Option(help="A column of subgroups.")] = None,
+    follow_up: Annotated[str | None, typer.Option(help="The column of times.")] = None,
+    window: Annotated[float | None, typer.Option(help="In the unit of --follow-up.")] = None,
+    subject: Annotated[
+        str | None, typer.Option(help="The column of patients, if any repeat.")
+    ] = None,
+    threshold: Annotated[list[float] | None, typer.Option(help="A risk to act at.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Where to write the HTML report.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Judge anyone's predictions. --baseline, --group and --threshold may be repeated."""
+    result = riskops.evaluate(
+        file,
+        risk=risk,
+        outcome=outcome,
+        baseline=baseline or (),
+        group=group or (),
+        follow_up=follow_up,
+        window=window,
+        subject=subject,
+        threshold=threshold or (),
+        report=report,
+    )
+    _print_judged(result, as_json)
+
+
+@commands.command()
+def validate(
+    model: ModelName,
+    data: Annotated[str, typer.Argument(help=_SITE)],
+    site: Annotated[str | None, typer.Option(help="A name for the site.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Judge a registered version at another site, and attach the result to it."""
+    _print_judged(riskops.validate(model, data, site=site), as_json)
+
+
+@commands.command()
+def recalibrate(
+    model: ModelName,
+    data: Annotated[str | None, typer.Argument(help=_SITE)] = None,
+    prevalence: Annotated[
+        float | None, typer.Option(help="The true share with the outcome, in place of DATA.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Register a new version whose risks suit another site, or the true prevalence."""
+    from riskops.cli.training import print_trained
+
+    result = riskops.recalibrate(model, data, prevalence=prevalence)
+    (print_json if as_json else print_trained)(result)
+    if not all(result.gates.values()):
+        raise typer.Exit(FLAGGED)
 
 
 @commands.command()
@@ -21,7 +88,6 @@ def calc(
     as_json: AsJson = False,
 ) -> None:
     """Add a clinical score to each row of a table."""
-    from riskops.core.masking import masked, show_count
     from riskops.workflows.calc import calc_to
 
     rows, unscored = calc_to(score, file, out)
@@ -33,19 +99,31 @@ def calc(
         say(f"The score does not apply to {show_count(unscored)} of them: see `score_reason`.")
 
 
-def print_evidence(evidence: "Evidence") -> None:
-    from riskops.evidence.wording import LABELS, show_estimate
+def _print_judged(result: "Evaluated | Validated", as_json: bool) -> None:
+    if as_json:
+        return print_json(result)
+    say(f"{show_count(result.rows)} rows, {show_count(result.events)} events.")
+    print_evidence(result.evidence)
+    for warning in result.warnings:
+        say(f"Warning: {warning}")
+    say(f"Report: {result.report}")
 
-    sides = {
-        "Model": evidence.model,
-        "Baseline": evidence.baseline,
-        "Difference": evidence.difference,
-    }
-    sides = {title: figures for title, figures in sides.items() if figures}
+
+def print_evidence(evidence: "Evidence") -> None:
+    """The key figures. The report and `--json` hold the rest."""
+    from riskops.evidence.wording import HEADLINE, LABELS, show_estimate
+
+    sides = {"Model": evidence.model}
+    if evidence.baseline:
+        first = next(iter(evidence.baselines.values()))
+        sides |= {"Model, where the baseline applies": first.model} if first.elsewhere else {}
+        sides |= {"Baseline": evidence.baseline, "Difference": evidence.difference}
+    sides |= {f"Model at {name}": site.model for name, site in evidence.external.items()}
     print_table(
         ["With 95% intervals", *sides],
         (
             [LABELS[name], *(show_estimate(figures.get(name)) for figures in sides.values())]
-            for name in evidence.model
+            for name in HEADLINE
+            if name in evidence.model
         ),
     )

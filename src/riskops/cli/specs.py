@@ -58,6 +58,8 @@ def plan(
     say(f"{rows} rows of {patients} patients, with {events} events.")
     shown = ", ".join(result.features[:40]) + (", ..." if len(result.features) > 40 else "")
     say(f"{len(result.features):,} features: {shown}")
+    size = result.sample_size
+    say(f"Riley's criteria ask for {size.needed:,} patients, for {size.parameters:,} parameters.")
     say(f"Training fits at most {result.fits:,} models.")
     for warning in result.warnings:
         say(f"Warning: {warning}")

@@ -1,88 +1,151 @@
 """From predictions to evidence."""
 
-from dataclasses import replace
+import re
+from typing import Any
 
 import numpy as np
 
 from riskops.core.arrays import Bools, Floats
-from riskops.core.masking import SMALLEST_COUNT, masked
-from riskops.evidence.evidence import Evidence, Figures
-from riskops.evidence.predictions import Predictions
-from riskops.stats import calibration
+from riskops.core.masking import SMALLEST_COUNT
+from riskops.evidence.evidence import Comparison, Contender, Evidence, Figures, Judged
+from riskops.evidence.predictions import (
+    BaselineValues,
+    Flags,
+    Levels,
+    Predictions,
+    counts,
+    is_enough,
+)
+from riskops.stats.decisions import decisions
 from riskops.stats.discrimination import auroc
-from riskops.stats.estimate import Estimate, ratio
+from riskops.stats.estimate import ratio, within_unit
+from riskops.stats.performance import Performance, existing
+from riskops.stats.sample import Sample
+from riskops.stats.smooth import quantiles
+from riskops.stats.stays import over_stays
+
+MOST_LEVELS = 50
 
 
-def assess(predictions: Predictions) -> Evidence:
-    rows, events = len(predictions.risk), int(predictions.outcomes.event.sum())
-    if min(events, rows - events) < SMALLEST_COUNT:
-        return Evidence(rows=masked(rows), events=masked(events) if events < rows / 2 else None)
-    return Evidence(
-        rows=rows,
-        events=events,
-        model=_performance(predictions, predictions.risk, predictions.risk),
-        **_against_baseline(predictions),
-        thresholds={name: _decisions(predictions, f) for name, f in predictions.flags.items()},
-        subgroups={
-            name: {
-                level: assess(replace(predictions[levels == level], subgroups={}))
-                for level, count in zip(*np.unique(levels, return_counts=True), strict=True)
-                if count >= SMALLEST_COUNT
-            }
-            for name, levels in predictions.subgroups.items()
-        },
-    )
+@np.errstate(all="ignore")  # A figure that does not exist comes out as NaN, and is left out.
+def assess(p: Predictions) -> Evidence:
+    evidence = _core(p)
+    if not evidence.model:
+        return evidence
+    breakdowns = {
+        "deciles": _deciles(p),
+        "subgroups": {name: _by_level(p, levels) for name, levels in p.subgroups.items()},
+        "parts": {name: _part(p, rows) for name, rows in p.parts.items() if len(p.parts) > 1},
+    }
+    return evidence.model_copy(update=breakdowns)
 
 
-def _existing(**figures: Estimate | None) -> Figures:
-    return {name: figure for name, figure in figures.items() if figure}
-
-
-def _performance(p: Predictions, points: Floats, risk: Floats) -> Figures:
-    event, weight = p.outcomes.event, p.outcomes.weights()
-    rows = (event, risk, weight)
-    return _existing(
-        auroc=auroc(event, points, weight).interval(p.patients, _share),
-        brier=calibration.brier(*rows).interval(p.patients, _share),
-        oe_ratio=calibration.log_oe_ratio(*rows).interval(p.patients, np.exp),
-        calibration_intercept=calibration.calibration_intercept(*rows).interval(p.patients),
-        calibration_slope=calibration.calibration_slope(*rows).interval(p.patients),
-    )
-
-
-def _against_baseline(predictions: Predictions) -> dict[str, Figures]:
-    if not predictions.baselines:
-        return {}
-    p = predictions[~np.isnan(predictions.baselines[0].points)]
-    baseline, event, weight = p.baselines[0], p.outcomes.event, p.outcomes.weights()
-    if min(event.sum(), (~event).sum()) < SMALLEST_COUNT:
-        return {}
-    areas = auroc(event, p.risk, weight) - auroc(event, baseline.points, weight)
-    errors = calibration.brier(event, p.risk, weight) - calibration.brier(
-        event, baseline.risk, weight
-    )
+@np.errstate(all="ignore")
+def compare_algorithms(sample: Sample, risks: dict[str, Floats]) -> dict[str, Contender]:
+    sides = {name: Performance(sample, risk, risk) for name, risk in risks.items()}
     return {
-        "baseline": _performance(p, baseline.points, baseline.risk),
-        "difference": _existing(
-            auroc=areas.contrast(p.patients), brier=errors.contrast(p.patients)
-        ),
+        name: Contender(
+            model=side.figures,
+            minus={rival: side.minus(other) for rival, other in sides.items() if rival != name},
+        )
+        for name, side in sides.items()
     }
 
 
-def _decisions(p: Predictions, flagged: Bools) -> Figures:
-    event, weight = p.outcomes.event, p.outcomes.weights()
-
-    def share(part: Bools, whole: Bools) -> Estimate | None:
-        return ratio(weight * (part & whole), weight * whole).interval(p.patients, _share)
-
-    return _existing(
-        sensitivity=share(flagged, event),
-        specificity=share(~flagged, ~event),
-        ppv=share(event, flagged),
-        npv=share(~event, ~flagged),
-        share_flagged=share(flagged, np.ones_like(flagged)),
+def _core(p: Predictions) -> Evidence:
+    if not is_enough(p.event):
+        return Evidence.model_validate(counts(p.event))
+    model = Performance(p.sample, p.risk, p.risk)
+    baselines = {baseline.name: _compare(p, model, baseline) for baseline in p.baselines}
+    return _evidence(
+        counts(p.event),
+        baselines,
+        model=model.figures,
+        thresholds={name: _at(p, flags) for name, flags in p.flags.items()},
     )
 
 
-def _share(value: float) -> float:
-    return min(max(float(value), 0.0), 1.0)
+def _evidence(size: dict[str, Any], baselines: dict[str, Comparison], **more: Any) -> Evidence:
+    if first := next(iter(baselines.values()), None):
+        more |= {"baseline": first.baseline, "difference": first.difference}
+    return Evidence(**size, baselines=baselines, **more)
+
+
+def _compare(p: Predictions, model: Performance, baseline: BaselineValues) -> Comparison:
+    applies = ~np.isnan(baseline.points)
+    inside = p[applies]
+    found: dict[str, Any] = counts(inside.event)
+    if not applies.all():
+        outside = p[~applies]
+        there = Performance(outside.sample, outside.risk, outside.risk)
+        figures = there.figures if is_enough(outside.event) else {}
+        found["elsewhere"] = Judged(**counts(outside.event), model=figures)
+        model = Performance(inside.sample, inside.risk, inside.risk)
+    if is_enough(inside.event):
+        rival = Performance(inside.sample, baseline.points[applies], baseline.risk[applies])
+        found |= {"model": model.figures, "baseline": rival.figures}
+        found["difference"] = model.minus(rival)
+    return Comparison(**found)
+
+
+def _at(p: Predictions, flags: Flags) -> Figures:
+    figures = decisions(p.sample, flags.flagged, flags.cutoff, flags.rules_out)
+    if p.stays and not flags.rules_out:
+        figures |= over_stays(p.sample, flags.flagged, *p.stays)
+    return existing(figures)
+
+
+def _deciles(p: Predictions) -> dict[str, Figures]:
+    shares = np.arange(10, 100, 10)
+    cutoffs = quantiles(p.risk, 1 - shares / 100, p.sample.sampling)
+    return {
+        f"top_{share}": existing(decisions(p.sample, p.risk >= cutoff, cutoff))
+        for share, cutoff in zip(shares, cutoffs, strict=True)
+    }
+
+
+def _by_level(p: Predictions, levels: Levels) -> dict[str, Evidence]:
+    """A level with few patients is not even named: its label may be one patient's own value."""
+    sizes = np.bincount(levels.codes[p.repeat == 0], minlength=len(levels.names))
+    largest = np.argsort(-sizes, kind="stable")[:MOST_LEVELS]
+    return {
+        levels.names[code]: _core(p[rows])
+        for code in sorted(largest, key=lambda code: natural_order(levels.names[code]))
+        if p.sample.count_patients(rows := levels.codes == code) >= SMALLEST_COUNT
+    }
+
+
+def natural_order(label: str) -> list[str]:
+    """A key that puts `9` before `10`."""
+    return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", label)]
+
+
+def _part(p: Predictions, kind: Bools) -> Evidence:
+    """Events of one kind against rows with none. The risks are for any kind, so only rank them."""
+    sample, once, clusters = p.sample, p.repeat == 0, p.sample.clusters
+    cases, rows = kind & sample.event, kind | ~sample.event
+
+    def ranked(among: Bools, points: Floats | None) -> dict[str, Any]:
+        found: dict[str, Any] = counts(cases[among & once])
+        if is_enough(cases[among & once]):
+            ours = sample.adjusted(auroc(cases, p.risk, sample.weight * among))
+            found["model"] = existing({"auroc": ours.interval(clusters, within_unit)})
+            if points is not None:
+                theirs = sample.adjusted(auroc(cases, points, sample.weight * among))
+                found["baseline"] = existing({"auroc": theirs.interval(clusters, within_unit)})
+                found["difference"] = existing({"auroc": (ours - theirs).contrast(clusters)})
+        return found
+
+    def caught(flags: Flags) -> Figures:
+        weight = sample.weight * cases
+        share = sample.adjusted(ratio(weight * (flags.flagged != flags.rules_out), weight))
+        return existing({"sensitivity": share.proportion(clusters, sample.count_patients(cases))})
+
+    whole = ranked(rows, None)
+    if "model" not in whole:
+        return Evidence(**whole)
+    return _evidence(
+        whole,
+        {b.name: Comparison(**ranked(rows & ~np.isnan(b.points), b.points)) for b in p.baselines},
+        thresholds={name: caught(flags) for name, flags in p.flags.items()},
+    )

@@ -2,20 +2,62 @@
 
 from riskops.core.frozen import Frozen
 from riskops.stats.estimate import Estimate
-
-Figures = dict[str, Estimate]
-"""Statistics by name. One that does not exist for these rows is left out."""
+from riskops.stats.performance import Figures as Figures
 
 
-class Evidence(Frozen):
+class Counted(Frozen):
     """Counts are None where masked, and a group that is too small has no figures."""
 
     rows: int | None
     events: int | None
+
+
+class Judged(Counted):
     model: Figures = {}
+
+
+class Paired(Judged):
     baseline: Figures = {}
     difference: Figures = {}
     """Model minus baseline, on the rows where the baseline applies."""
+
+
+class Comparison(Paired):
+    """The model and one baseline, both on the rows where that baseline applies."""
+
+    elsewhere: Judged | None = None
+    """The model on the other rows, if there are any."""
+
+
+class Contender(Frozen):
+    """One algorithm's best trial, and its lead over each other's on the same outer folds."""
+
+    model: Figures
+    minus: dict[str, Figures]
+
+
+class RiskGroup(Counted):
+    risk: Estimate | None = None
+    hazard_ratio: Estimate | None = None
+    """Against the lowest group that has enough events, whose own is 1 with no interval."""
+
+
+class RiskGroups(Frozen):
+    """One outcome in groups of equal size, numbered from 1 for the lowest predicted risk."""
+
+    groups: dict[str, RiskGroup]
+    hazard_ratio_per_group: Estimate | None = None
+    proportional_hazards_p: float | None = None
+
+
+class Evidence(Paired):
+    """`model` is on all rows; `baseline` and `difference` are those of the first baseline."""
+
+    baselines: dict[str, Comparison] = {}
     thresholds: dict[str, Figures] = {}
+    deciles: dict[str, Figures] = {}
     subgroups: dict[str, dict[str, "Evidence"]] = {}
+    parts: dict[str, "Evidence"] = {}
+    risk_groups: dict[str, RiskGroups] = {}
+    algorithms: dict[str, Contender] = {}
     external: dict[str, "Evidence"] = {}

@@ -1,15 +1,14 @@
 """Predictions beside what happened: all that the evidence is worked out from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 
-from riskops.cohort import Dataset
 from riskops.core.arrays import Bools, Floats, Ints
-from riskops.stats.outcomes import Outcomes
-from riskops.training.results import HeldOut
+from riskops.core.masking import SMALLEST_COUNT, is_small, masked
+from riskops.stats.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -23,42 +22,76 @@ class BaselineValues:
 
 
 @dataclass(frozen=True)
+class Flags:
+    flagged: Bools
+    cutoff: float
+    rules_out: bool = False
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A label for each row, as its position among the names."""
+
+    names: tuple[str, ...]
+    codes: Ints
+
+    @classmethod
+    def of(cls, labels: pa.ChunkedArray) -> Self:
+        encoded = labels.combine_chunks().dictionary_encode()
+        return cls(tuple(encoded.dictionary.to_pylist()), encoded.indices.to_numpy())
+
+    def __getitem__(self, rows: Bools | Ints) -> Self:
+        return type(self)(self.names, self.codes[rows])
+
+
+@dataclass(frozen=True)
 class Predictions:
     """With repeated cross-validation a row appears once in each repeat, under the same patient."""
 
-    outcomes: Outcomes
+    sample: Sample
     risk: Floats
-    patients: Ints
     repeat: Ints
     baselines: tuple[BaselineValues, ...] = ()
-    flags: dict[str, Bools] = field(default_factory=dict)
-    subgroups: dict[str, NDArray[np.object_]] = field(default_factory=dict)
-
-    @classmethod
-    def held_out(cls, dataset: Dataset, held: HeldOut) -> Self:
-        values, definition = dataset.rows.values, dataset.definition
-        return cls(
-            outcomes=dataset.outcomes[held.rows],
-            risk=held.risk,
-            patients=dataset.rows.patients[held.rows],
-            repeat=held.repeat,
-            baselines=tuple(
-                BaselineValues(b.name, b.read(values)[held.rows], held.baseline_risks[b.name])
-                for b in definition.baselines
-            ),
-            flags=held.flags,
-            subgroups={g.name: g.read(values).to_numpy()[held.rows] for g in definition.subgroups},
-        )
+    flags: dict[str, Flags] = field(default_factory=dict)
+    subgroups: dict[str, Levels] = field(default_factory=dict)
+    parts: dict[str, Bools] = field(default_factory=dict)
+    stays: tuple[Ints, Floats] | None = None
+    """Each row's stay and its index time in days, where a stay is scored more than once."""
 
     def __getitem__(self, rows: Bools) -> Self:
-        return type(self)(
-            outcomes=self.outcomes[rows],
-            risk=self.risk[rows],
-            patients=self.patients[rows],
-            repeat=self.repeat[rows],
+        if rows.all():
+            return self
+        kept = np.flatnonzero(rows)
+        return replace(
+            self,
+            sample=self.sample[kept],
+            risk=self.risk[kept],
+            repeat=self.repeat[kept],
             baselines=tuple(
-                BaselineValues(b.name, b.points[rows], b.risk[rows]) for b in self.baselines
+                BaselineValues(b.name, b.points[kept], b.risk[kept]) for b in self.baselines
             ),
-            flags={name: flags[rows] for name, flags in self.flags.items()},
-            subgroups={name: levels[rows] for name, levels in self.subgroups.items()},
+            flags={name: replace(f, flagged=f.flagged[kept]) for name, f in self.flags.items()},
+            subgroups={name: levels[kept] for name, levels in self.subgroups.items()},
+            parts={name: part[kept] for name, part in self.parts.items()},
+            stays=self.stays and (self.stays[0][kept], self.stays[1][kept]),
         )
+
+    @property
+    def once(self) -> Self:
+        """Each row once: the first repeat."""
+        return self[self.repeat == 0]
+
+    @property
+    def event(self) -> Bools:
+        return self.sample.event[self.repeat == 0]
+
+
+def counts(event: Bools) -> dict[str, int | None]:
+    """`rows` and `events`, masked, and with no small number of non-events to work out."""
+    rows, events = len(event), int(event.sum())
+    return {"rows": masked(rows), "events": None if is_small(rows - events) else masked(events)}
+
+
+def is_enough(event: Bools) -> bool:
+    """Whether there are enough cases and non-cases for any figure to be shown."""
+    return bool(min(event.sum(), (~event).sum()) >= SMALLEST_COUNT)

@@ -24,6 +24,8 @@ class Record(Frozen):
     curves: tuple[CurvePoint, ...] = ()
     coefficients: dict[str, float] = {}
     """For a linear model, in the features' own units."""
+    recalibrated_from: tuple[str, ...] = ()
+    """The digests of the versions that this one corrects, earliest first."""
     spec_fingerprint: str
     data_fingerprint: str
     libraries: dict[str, str]

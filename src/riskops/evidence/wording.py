@@ -4,16 +4,39 @@ from riskops.stats.estimate import Estimate
 
 LABELS = {
     "auroc": "AUROC",
+    "average_precision": "Average precision",
+    "harrell_c": "Harrell's C",
+    "uno_c": "Uno's C",
     "brier": "Brier score",
+    "scaled_brier": "Scaled Brier score",
+    "observed_risk": "Observed risk",
+    "mean_risk": "Mean predicted risk",
     "oe_ratio": "Observed / expected",
     "calibration_intercept": "Calibration intercept",
     "calibration_slope": "Calibration slope",
+    "ici": "ICI",
+    "e50": "E50",
+    "e90": "E90",
+    "ece": "ECE",
+    "nri": "Continuous NRI",
+    "nri_events": "NRI, events",
+    "nri_non_events": "NRI, non-events",
+    "idi": "IDI",
+    "share_flagged": "Share flagged",
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "ppv": "PPV",
     "npv": "NPV",
-    "share_flagged": "Share flagged",
+    "f1": "F1",
+    "events_missed": "Events missed",
+    "net_benefit": "Net benefit",
+    "net_benefit_treat_all": "Net benefit of treating all",
+    "stays_caught": "Stays caught",
+    "lead_time_days": "Mean lead time, days",
+    "alerts_per_patient_day": "Alerts per patient-day",
 }
+HEADLINE = ("auroc", "harrell_c", "brier", "oe_ratio", "calibration_slope")
+"""The statistics for a summary."""
 
 
 def show_estimate(figure: Estimate | None) -> str:

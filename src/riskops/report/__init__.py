@@ -1,5 +1,6 @@
 """Evidence in; one self-contained HTML file out."""
 
-from riskops.report.page import render_report
+from riskops.report.contents import Cohort, Contents
+from riskops.report.page import keep_report, render_report
 
-__all__ = ["render_report"]
+__all__ = ["Cohort", "Contents", "keep_report", "render_report"]

@@ -1,19 +1,64 @@
 """Filling in the report."""
 
+import re
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from pathlib import Path
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
-from riskops.core.masking import show_count
-from riskops.evidence.evidence import Evidence
-from riskops.evidence.gates import GateResult
-from riskops.evidence.record import Record
-from riskops.evidence.wording import LABELS, show_estimate
-from riskops.spec import Spec
+from riskops.core import settings
+from riskops.core.durations import format_duration
+from riskops.core.files import write_private
+from riskops.core.masking import SMALLEST_COUNT, is_small, show_count
+from riskops.evidence.wording import HEADLINE, LABELS
+from riskops.report import charts, verdict
+from riskops.report.contents import Contents
+from riskops.spec.analyses import MAIN_OUTCOME
+
+_UNITS = {"y": "year", "d": "day", "h": "hour", "min": "minute"}
 
 
-def render_report(spec: Spec, evidence: Evidence, gates: list[GateResult], record: Record) -> str:
-    pages = Environment(
-        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
+def render_report(contents: Contents) -> str:
+    page = _templates().get_template("report.html")
+    return page.render(
+        vars(contents),
+        headline=verdict.headline(contents.evidence),
+        findings=list(verdict.findings(contents)),
+        rival=next(iter(contents.evidence.baselines), None),
+        made=datetime.now(UTC),
     )
-    pages.filters |= {"count": show_count, "estimate": show_estimate}
-    page = pages.get_template("report.html")
-    return page.render(spec=spec, evidence=evidence, gates=gates, record=record, labels=LABELS)
+
+
+def keep_report(name: str, page: bytes) -> Path:
+    """Save a copy to open in a browser."""
+    file = settings.home() / "reports" / f"{name}.html"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_private(file, page)
+    return file
+
+
+@cache
+def _templates() -> Environment:
+    pages = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"count": show_count, "span": _span, "prose": _prose, "small": is_small}
+    pages.globals |= {"charts": charts, "labels": LABELS, "key_figures": HEADLINE}
+    pages.globals |= {"smallest": SMALLEST_COUNT, "main_outcome": MAIN_OUTCOME}
+    return pages
+
+
+def _span(window: timedelta) -> str:
+    number, unit = re.split(r"(?<=\d)(?=[a-z])", format_duration(window))
+    return f"{number} {_UNITS[unit]}{'s' * (number != '1')}"
+
+
+def _prose(text: str) -> Markup:
+    """A message, escaped, with what stands between backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

@@ -10,9 +10,17 @@ from riskops.core.expressions import enclosed, references
 from riskops.core.names import name_key
 from riskops.core.sql import calculator, cause, identifier, literal
 
-STATISTICS = ("auroc", "brier", "oe_ratio", "calibration_intercept", "calibration_slope")
-DIFFERENCES = ("auroc", "brier")
-AT_A_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv", "share_flagged")
+_COMPARED = ("auroc", "average_precision", "harrell_c", "uno_c", "brier", "scaled_brier")
+STATISTICS = (
+    *_COMPARED, "observed_risk", "mean_risk", "oe_ratio", "calibration_intercept",
+    "calibration_slope", "ici", "e50", "e90", "ece",
+)  # fmt: skip
+DIFFERENCES = (*_COMPARED, "nri", "nri_events", "nri_non_events", "idi")
+AT_A_THRESHOLD = (
+    "sensitivity", "specificity", "ppv", "npv", "f1", "share_flagged", "events_missed",
+    "net_benefit", "net_benefit_treat_all", "stays_caught", "lead_time_days",
+    "alerts_per_patient_day",
+)  # fmt: skip
 
 ANY = "*"
 Shape = Mapping[str, "Shape"]
@@ -26,14 +34,31 @@ def evidence_shape(
 ) -> Shape:
     """The evidence's keys as a tree. By default, those that any model's evidence may have."""
     interval: Shape = {"estimate": {}, "lower": {}, "upper": {}}
-    figures: dict[str, Shape] = {"model": dict.fromkeys(STATISTICS, interval)}
+    tested: Shape = {**interval, "p": {}}
+    counts: dict[str, Shape] = {"rows": {}, "events": {}}
+    statistics, differences = (
+        dict.fromkeys(STATISTICS, interval),
+        dict.fromkeys(DIFFERENCES, tested),
+    )
+    decisions = dict.fromkeys(AT_A_THRESHOLD, interval)
+    alone = counts | {"model": statistics}
+    figures = alone | {"thresholds": dict.fromkeys(thresholds, decisions)}
     if baseline:
-        figures["baseline"] = figures["model"]
-        figures["difference"] = {name: {**interval, "p": {}} for name in DIFFERENCES}
-    figures["thresholds"] = {name: dict.fromkeys(AT_A_THRESHOLD, interval) for name in thresholds}
-    figures |= {"rows": {}, "events": {}}
-    cohort = figures | {"subgroups": {name: {ANY: figures} for name in subgroups}}
-    return cohort | {"external": dict.fromkeys(sites, cohort)}
+        paired: dict[str, Shape] = {"baseline": statistics, "difference": differences}
+        figures |= paired | {"baselines": {ANY: alone | paired | {"elsewhere": alone}}}
+    groups: Shape = {
+        "groups": {ANY: counts | {"risk": interval, "hazard_ratio": tested}},
+        "hazard_ratio_per_group": tested,
+        "proportional_hazards_p": {},
+    }
+    cohort = figures | {
+        "subgroups": {name: {ANY: figures} for name in subgroups},
+        "parts": {ANY: figures},
+        "deciles": {f"top_{share}": decisions for share in range(10, 100, 10)},
+        "risk_groups": {ANY: groups},
+    }
+    algorithms: Shape = {ANY: {"model": statistics, "minus": {ANY: differences}}}
+    return cohort | {"algorithms": algorithms, "external": dict.fromkeys(sites, cohort)}
 
 
 def gate_faults(gate: str, shape: Shape) -> Iterator[str]:

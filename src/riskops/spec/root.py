@@ -11,12 +11,13 @@ from riskops.core.errors import Problem
 from riskops.core.expressions import Expression
 from riskops.core.frozen import Frozen
 from riskops.spec.algorithm import Algorithms
+from riskops.spec.analyses import Analyses
 from riskops.spec.baseline import Baselines, or_score
 from riskops.spec.cohort import Cohort
 from riskops.spec.concepts import Concepts
 from riskops.spec.data import Data, TableData
 from riskops.spec.features import Features, Subgroups
-from riskops.spec.fields import Text
+from riskops.spec.fields import Share, Text
 from riskops.spec.monitoring import Monitoring
 from riskops.spec.outcome import Outcome
 from riskops.spec.preprocessing import Preprocessing
@@ -56,10 +57,14 @@ class Spec(Frozen):
     preprocessing: Preprocessing = Field(default_factory=Preprocessing)
     algorithm: Algorithms = Field(min_length=1)
     calibration: Literal["auto", "none", "logistic", "isotonic"] = "auto"
+    prevalence: Share | None = Field(
+        None, description="The true share with the outcome, if cases were oversampled."
+    )
     baseline: Baselines = Field((), description="The first entry is the one compared.")
     validation: Validation = Field(default_factory=Validation)
     thresholds: dict[str, Threshold] = Field({}, description="Named operating points.")
     subgroups: Subgroups = Field({}, description="What to break the results down by.")
+    analyses: Analyses = Field(default_factory=Analyses)
     gates: dict[str, Expression] = Field({}, description="Conditions on the evidence.")
     monitoring: Monitoring = Field(default_factory=Monitoring)
 

@@ -1,10 +1,14 @@
-"""How close risks come to what happened."""
+"""How close risks come to what happened, on average and as a straight line."""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, logit
 
 from riskops.core.arrays import Bools, Floats
+from riskops.stats.cox import Cox
 from riskops.stats.estimate import Linearised, ratio
+from riskops.stats.sample import Sample
 
 _EDGE = 1e-12
 
@@ -13,37 +17,56 @@ def log_odds(risk: Floats) -> Floats:
     return np.asarray(logit(np.clip(risk, _EDGE, 1 - _EDGE)))
 
 
+def log_hazard(risk: Floats) -> Floats:
+    """The logarithm of the cumulative hazard: a Cox model's linear predictor, but for a shift."""
+    return np.asarray(np.log(-np.log1p(-np.clip(risk, _EDGE, 1 - _EDGE))))
+
+
 def brier(event: Bools, risk: Floats, weight: Floats) -> Linearised:
     return ratio(weight * (risk - event) ** 2, weight)
 
 
 def log_oe_ratio(event: Bools, risk: Floats, weight: Floats) -> Linearised:
-    """The logarithm of observed over expected events."""
-    plain = ratio(weight * event, risk)
-    return Linearised(float(np.log(plain.value)), plain.influence / plain.value)
+    """The logarithm of observed over expected events, with the weights taken as fixed."""
+    return ratio(weight * event, risk).log()
 
 
-def calibration_intercept(event: Bools, risk: Floats, weight: Floats) -> Linearised:
-    return logistic_fit(np.ones((len(risk), 1)), event, weight, offset=log_odds(risk))[0]
+def observed_over_expected(sample: Sample, risk: Floats) -> Linearised:
+    """Its logarithm. For a time to event, the variance is the customary one over the events."""
+    figure = (sample.incidence() / sample.mean(risk)).log()
+    if sample.outcomes.timed and sample.event.any():
+        return replace(figure, variance=1 / int(sample.event.sum()))
+    return figure
 
 
-def calibration_slope(event: Bools, risk: Floats, weight: Floats) -> Linearised:
-    return logistic_fit(np.column_stack([np.ones(len(risk)), log_odds(risk)]), event, weight)[1]
+def calibration_intercept(sample: Sample, risk: Floats) -> Linearised:
+    design = np.ones((len(risk), 1))
+    return sample.adjusted(logistic_fit(design, sample.event, sample.weight, log_odds(risk))[0])
+
+
+def calibration_slope(sample: Sample, risk: Floats) -> Linearised:
+    """From a Cox model for a time to event with no competing event; else from a logistic one."""
+    if sample.suits_cox:
+        return Cox(sample.outcomes, log_hazard(risk)[:, None]).coefficients()[0]
+    design = np.column_stack([np.ones(len(risk)), log_odds(risk)])
+    return sample.adjusted(logistic_fit(design, sample.event, sample.weight)[1])
 
 
 def logistic_fit(
     design: Floats, event: Bools, weight: Floats, offset: Floats | float = 0.0
 ) -> list[Linearised]:
     """Maximum likelihood by Newton's method. Coefficients that do not exist are NaN."""
-    beta = np.zeros(design.shape[1])
+    terms = np.ascontiguousarray(design.T)
+    beta = np.zeros(len(terms))
     for _ in range(100):
-        fitted = expit(design @ beta + offset)
-        information = (design.T * (weight * fitted * (1 - fitted))) @ design
-        if np.linalg.cond(information) > 1e12:
+        fitted = expit(beta @ terms + offset)
+        information = (terms * (weight * fitted * (1 - fitted))) @ terms.T
+        if not np.isfinite(information).all() or np.linalg.cond(information) > 1e12:
             break
-        influence = (design * (weight * (event - fitted))[:, None]) @ np.linalg.inv(information)
-        step = influence.sum(axis=0)
-        beta += step / max(1.0, np.abs(design @ step).mean())
-        if np.abs(step).max() < 1e-10:
-            return [Linearised(float(b), rows) for b, rows in zip(beta, influence.T, strict=True)]
-    return [Linearised(np.nan, np.zeros(len(event)))] * len(beta)
+        covariance, residual = np.linalg.inv(information), weight * (event - fitted)
+        step = covariance @ (terms @ residual)
+        beta += step / max(1.0, np.abs(step @ terms).mean())
+        if np.abs(step).max() < 1e-7:
+            parts = zip(beta, covariance @ terms * residual, np.diag(covariance), strict=True)
+            return [Linearised(float(b), rows, float(variance)) for b, rows, variance in parts]
+    return [Linearised.undefined(len(event))] * len(beta)

@@ -2,17 +2,45 @@
 
 import numpy as np
 
-from riskops.core.arrays import Bools, Floats
+from riskops.core.arrays import Bools, Floats, Ints
 from riskops.stats.estimate import Linearised
+
+
+def ranks(score: Floats) -> Ints:
+    """0 for the lowest score, 1 for the next, and so on."""
+    return np.unique(score, return_inverse=True)[1]
 
 
 def auroc(event: Bools, score: Floats, weight: Floats) -> Linearised:
     """The area under the ROC curve. Ties count a half; the variance is DeLong's."""
-    _, rank = np.unique(score, return_inverse=True)
+    return ranked_auroc(event, ranks(score), weight)
+
+
+def ranked_auroc(event: Bools, rank: Ints, weight: Floats) -> Linearised:
     cases, others = (np.bincount(rank, weight * side) for side in (event, ~event))
+    if not (cases.any() and others.any()):
+        return Linearised.undefined(len(event))
     outranked = (np.cumsum(others) - others / 2) / others.sum()
     outranking = 1 - (np.cumsum(cases) - cases / 2) / cases.sum()
     area = float(cases @ outranked / cases.sum())
     placement = np.where(event, outranked[rank], outranking[rank])
-    size = np.where(event, cases.sum(), others.sum())
-    return Linearised(area, weight * (placement - area) / np.sqrt(size * (size - 1)))
+
+    def divisor(side: Bools, mass: Floats) -> float:
+        rows = np.count_nonzero(weight[side])
+        return float(mass.sum() * np.sqrt(max(rows - 1, 1) / rows))
+
+    size = np.where(event, divisor(event, cases), divisor(~event, others))
+    return Linearised(area, weight * (placement - area) / size)
+
+
+def average_precision(event: Bools, rank: Ints, weight: Floats) -> Linearised:
+    """Precision averaged over the cases. Tied rows enter together, and nothing is interpolated."""
+    cases, rows = np.bincount(rank, weight * event), np.bincount(rank, weight)
+    if not cases.any():
+        return Linearised.undefined(len(event))
+    flagged = np.maximum(np.cumsum(rows[::-1])[::-1], 1e-300)
+    precision = np.cumsum(cases[::-1])[::-1] / flagged
+    value = float(cases @ precision / cases.sum())
+    gain, loss = np.cumsum(cases / flagged), np.cumsum(cases * precision / flagged)
+    change = event * (precision - value + gain)[rank] - loss[rank]
+    return Linearised(value, weight * change / cases.sum())

@@ -21,16 +21,50 @@ class Estimate(Frozen):
 
 @dataclass(frozen=True)
 class Linearised:
-    """A statistic with each row's influence on it, from which every interval follows."""
+    """A statistic with each row's influence on it, from which every interval follows.
+
+    Arithmetic carries the influences along by the delta method.
+    """
 
     value: float
     influence: Floats
+    variance: float | None = None
+    """The textbook variance, where there is one. It holds only for independent rows."""
+
+    @classmethod
+    def undefined(cls, rows: int) -> "Linearised":
+        return cls(np.nan, np.zeros(rows))
+
+    def __add__(self, other: "Linearised") -> "Linearised":
+        return Linearised(self.value + other.value, self.influence + other.influence)
 
     def __sub__(self, other: "Linearised") -> "Linearised":
         return Linearised(self.value - other.value, self.influence - other.influence)
 
+    def __rsub__(self, number: float) -> "Linearised":
+        return Linearised(number - self.value, -self.influence)
+
+    def __mul__(self, other: "Linearised | float") -> "Linearised":
+        if not isinstance(other, Linearised):
+            return Linearised(self.value * other, self.influence * other)
+        influence = self.influence * other.value + other.influence * self.value
+        return Linearised(self.value * other.value, influence)
+
+    def __truediv__(self, other: "Linearised") -> "Linearised":
+        if abs(other.value) < 1e-12:
+            return Linearised.undefined(len(self.influence))
+        value = self.value / other.value
+        return Linearised(value, (self.influence - value * other.influence) / other.value)
+
+    def log(self) -> "Linearised":
+        if not self.value > 0:
+            return Linearised.undefined(len(self.influence))
+        return Linearised(float(np.log(self.value)), self.influence / self.value)
+
     def error(self, patients: Ints | None) -> float:
         """The standard error. Rows of one patient count as one draw."""
+        if patients is None and self.variance is not None:
+            return float(np.sqrt(self.variance))
         draws = self.influence if patients is None else np.bincount(patients, self.influence)
         return float(np.sqrt(draws @ draws))
 
@@ -39,22 +73,43 @@ class Linearised:
     ) -> Estimate | None:
         """A Wald interval, then mapped by `scale`. None where the statistic does not exist."""
         margin = Z * self.error(patients)
-        if not np.isfinite(self.value + margin):
-            return None
         lower, middle, upper = (scale(self.value + step) for step in (-margin, 0, margin))
+        if not np.isfinite([margin, lower, middle, upper]).all():
+            return None
         return Estimate(estimate=middle, lower=lower, upper=upper)
 
-    def contrast(self, patients: Ints | None) -> Estimate | None:
+    def contrast(
+        self, patients: Ints | None, scale: Callable[[float], float] = float
+    ) -> Estimate | None:
         """The interval, with a two-sided p value against zero."""
-        interval, error = self.interval(patients), self.error(patients)
+        interval, error = self.interval(patients, scale), self.error(patients)
         p = float(2 * ndtr(-abs(self.value) / error)) if error else None
         return interval and interval.model_copy(update={"p": p})
+
+    def proportion(self, patients: Ints | None, among: float) -> Estimate | None:
+        """Wilson's interval at the effective sample size, which stays honest near 0 and 1.
+
+        `among` is the number of patients in the denominator, for a share of exactly 0 or 1.
+        """
+        share, error = within_unit(self.value), self.error(patients)
+        size = share * (1 - share) / error**2 if min(share, 1 - share, error) > 1e-9 else among
+        if not (np.isfinite(self.value) and size > 0):
+            return None
+        pull = Z**2 / size
+        centre = (share + pull / 2) / (1 + pull)
+        margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+        lower, upper = min(centre - margin, share), max(centre + margin, share)
+        return Estimate(estimate=share, lower=within_unit(lower), upper=within_unit(upper))
+
+
+def within_unit(value: float) -> float:
+    return min(max(float(value), 0.0), 1.0)
 
 
 def ratio(top: Floats, bottom: Floats) -> Linearised:
     """The ratio of two sums."""
     total = bottom.sum()
     if not total:
-        return Linearised(np.nan, np.zeros(len(top)))
+        return Linearised.undefined(len(top))
     value = top.sum() / total
     return Linearised(float(value), (top - value * bottom) / total)

@@ -7,6 +7,8 @@ from riskops.cohort.attrition import AttritionStep
 from riskops.cohort.leaks import likely_leaks
 from riskops.core.frozen import Frozen
 from riskops.core.masking import masked
+from riskops.evidence.sample_size import sample_size
+from riskops.stats.sample_size import SampleSize
 from riskops.training import count_fits
 from riskops.workflows.check import SpecLike, check
 
@@ -20,6 +22,7 @@ class Plan(Frozen):
     events: int | None
     attrition: tuple[AttritionStep, ...]
     features: tuple[str, ...]
+    sample_size: SampleSize
     fits: int
     warnings: tuple[str, ...]
     sql: tuple[str, ...]
@@ -36,6 +39,7 @@ def plan(spec: SpecLike) -> Plan:
         events=masked(dataset.events),
         attrition=dataset.attrition,
         features=tuple(feature.name for feature in dataset.definition.features),
+        sample_size=sample_size(dataset),
         fits=count_fits(spec, dataset),
         warnings=(*dataset.warnings, *likely_leaks(dataset)),
         sql=dataset.queries,

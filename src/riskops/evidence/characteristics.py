@@ -1,0 +1,88 @@
+"""Who is in the cohort: the table of characteristics, with what is missing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskops.cohort import Dataset
+from riskops.cohort.definition import Feature
+from riskops.core.arrays import Bools, Floats
+from riskops.core.masking import SMALLEST_COUNT, is_small
+from riskops.evidence.assess import natural_order
+from riskops.evidence.predictions import Levels
+
+_MOST_FEATURES = 40
+_MOST_LEVELS = 8
+_MASKED = f"<{SMALLEST_COUNT}"
+
+
+@dataclass(frozen=True)
+class Characteristic:
+    name: str
+    lines: dict[str, list[str]]
+    """By level, or under "" for a number: the cells for all rows, cases and the others."""
+
+
+def characteristics(dataset: Dataset, first: list[str]) -> list[Characteristic]:
+    """Of many features, those named `first` and then the earliest."""
+    dense = [feature for feature in dataset.definition.features if not feature.sparse]
+    shown = sorted(dense, key=lambda feature: feature.name not in first)[:_MOST_FEATURES]
+    return [_describe(dataset, feature) for feature in dense if feature in shown]
+
+
+def missingness(dataset: Dataset) -> dict[str, int]:
+    """The rows that lack each feature, most first."""
+    values = dataset.rows.values
+    names = [feature.name for feature in dataset.definition.features if not feature.sparse]
+    gaps = {name: values[name].null_count for name in names if values[name].null_count}
+    return dict(sorted(gaps.items(), key=lambda gap: -gap[1]))
+
+
+def _describe(dataset: Dataset, feature: Feature) -> Characteristic:
+    column, event = dataset.rows.values[feature.name], dataset.outcomes.event
+    known = column.is_valid().to_numpy()
+    event, column = event[known], column.drop_null()
+    if not feature.categorical:
+        numbers = column.cast("float64").to_numpy()
+        if ((numbers == 0) | (numbers == 1)).all():
+            return Characteristic(feature.name, {"": _shares(numbers == 1, event)})
+        sides = (numbers, numbers[event], numbers[~event])
+        return Characteristic(feature.name, {"": [_middle(side) for side in sides]})
+    levels = Levels.of(column.cast("string"))
+    sizes = np.bincount(levels.codes)
+    named = [c for c in np.argsort(-sizes, kind="stable")[:_MOST_LEVELS] if not is_small(sizes[c])]
+    named.sort(key=lambda code: natural_order(levels.names[code]))
+    lines = {levels.names[code]: _shares(levels.codes == code, event) for code in named}
+    if len(named) < len(sizes):
+        lines["(all others)"] = _shares(~np.isin(levels.codes, named), event)
+    return Characteristic(feature.name, lines)
+
+
+def _shares(has: Bools, event: Bools) -> list[str]:
+    """If one side's count is small the other's is withheld, lest subtraction give it away."""
+    sides = (has, has[event], has[~event])
+    cells = [_share(int(side.sum()), len(side)) for side in sides]
+    if any("<" in cell for cell in cells[1:]):
+        cells[1:] = [cell if "<" in cell else "withheld" for cell in cells[1:]]
+    return cells
+
+
+def _share(count: int, total: int) -> str:
+    if is_small(count) or is_small(total - count):
+        return _MASKED if is_small(count) else f"all but {_MASKED}"
+    return f"{count:,} ({count / total:.1%})" if total else "-"
+
+
+def _middle(numbers: Floats) -> str:
+    """The median and quartiles, each the mean of the rows around it and so no patient's own."""
+    if len(numbers) < 2 * SMALLEST_COUNT:
+        return "-"
+    ordered, half = np.sort(numbers), SMALLEST_COUNT // 2
+    places = (len(ordered) * quarter // 4 for quarter in (1, 2, 3))
+    low, median, high = (short(ordered[i - half : i + half + 1].mean()) for i in places)
+    return f"{median} ({low} to {high})"
+
+
+def short(number: float) -> str:
+    """Three significant digits, or a whole number."""
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number + 0.0:.3g}"

@@ -1,0 +1,141 @@
+"""Correcting a trained model's risks, for the true prevalence or for another site."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import logit
+
+from riskops.cohort import Dataset
+from riskops.core.arrays import Floats, Ints
+from riskops.core.errors import DataError
+from riskops.evidence.study import Study
+from riskops.model import RiskModel
+from riskops.model.calibration import Calibrator
+from riskops.model.cutoffs import Cutoff
+from riskops.spec.thresholds import ThresholdRule
+from riskops.stats.calibration import calibration_intercept
+from riskops.stats.sample import Sample
+from riskops.training.baselines import baseline_risks
+from riskops.training.folds import Split, stratified_folds
+from riskops.training.results import HeldOut, Search, Training
+
+_FOLDS = 5
+_FEWEST_EVENTS = 25
+_EVENTS_FOR_A_SLOPE = 100
+
+
+def at_prevalence(study: Study, training: Training, before: float | None = None) -> Training:
+    """Shift the log odds from the prevalence that the risks reflect to the one the spec states."""
+    dataset, true = study.dataset, study.spec.prevalence
+    if true is None:
+        return training
+    sampled = float(dataset.outcomes.event[training.development].mean())
+    shift = Calibrator(method="logistic", intercept=logit(true) - logit(before or sampled))
+    for_points = Calibrator(method="logistic", intercept=logit(true) - logit(sampled))
+
+    def shifted(held: HeldOut) -> HeldOut:
+        points = [b.name for b in dataset.definition.baselines if not b.is_risk]
+        mapped = {name: for_points(held.baseline_risks[name]) for name in points}
+        return replace(
+            held,
+            risk=shift(held.risk),
+            baseline_risks=held.baseline_risks | mapped,
+            algorithms={title: shift(risk) for title, risk in held.algorithms.items()},
+        )
+
+    outer = _flagged(study, shifted(training.outer))
+    model = _corrected(study, training.model, shift, outer, training.development)
+    holdout = training.holdout and shifted(training.holdout)
+    note = (
+        f"Events make up {sampled:.1%} of these rows. Risks were corrected to a stated prevalence "
+        f"of {true:.2%} and the figures weighted to it, so they cannot show whether it is right."
+    )
+    return replace(
+        training,
+        model=model,
+        outer=outer,
+        holdout=holdout and replace(holdout, flags=flags_of(model, holdout.risk)),
+        notes=(*training.notes, note),
+    )
+
+
+def at_site(study: Study, model: RiskModel, search: Search) -> Training:
+    """Each row is judged under a correction, and cut-offs, learned from other patients."""
+    dataset = study.dataset
+    if min(dataset.events, len(dataset) - dataset.events) < _FEWEST_EVENTS:
+        raise DataError(f"Recalibration needs {_FEWEST_EVENTS} rows with the outcome, and without.")
+    everyone, raw, splits = np.arange(len(dataset)), model.risk(dataset.rows), site_splits(dataset)
+    with_slope = dataset.events >= _EVENTS_FOR_A_SLOPE
+
+    def fit(rows: Ints) -> Calibrator:
+        sample = study.sample(rows)
+        if with_slope:
+            line = Calibrator.fit("logistic", raw[rows], sample.event, sample.weight)
+            if line.method != "none":
+                return line
+        elif np.isfinite(level := calibration_intercept(sample, raw[rows]).value):
+            return Calibrator(method="logistic", intercept=level)
+        raise DataError("Here the model ranks no better than chance. Train a new one.")
+
+    risk = np.concatenate([fit(split.train)(raw[split.test]) for split in splits])
+    outer, line = _flagged(study, held_out(dataset, splits, risk)), fit(everyone)
+    note = (
+        f"The log odds were recalibrated on these rows: intercept {line.intercept:.3f}, slope "
+        f"{line.slope:.3f}. Each row was judged under a correction learned without its patient."
+    )
+    model = _corrected(study, model, line, outer, everyone)
+    return Training(model, everyone, outer, None, (), search, notes=(note,))
+
+
+def site_splits(dataset: Dataset) -> list[Split]:
+    fold = stratified_folds(dataset.rows.patients, dataset.outcomes.event, _FOLDS, seed=0)
+    return [
+        Split(f"fold {k + 1}", np.flatnonzero(fold != k), np.flatnonzero(fold == k), k)
+        for k in np.unique(fold).tolist()
+    ]
+
+
+def held_out(dataset: Dataset, splits: list[Split], risk: Floats) -> HeldOut:
+    """Risks for the splits' test rows, in order, beside the baselines'. Flags are left to fill."""
+    sizes = [len(split.test) for split in splits]
+    mapped = [baseline_risks(dataset, split.train, dataset, split.test) for split in splits]
+    return HeldOut(
+        rows=np.concatenate([split.test for split in splits]),
+        fold=np.repeat([split.fold for split in splits], sizes),
+        repeat=np.repeat([split.repeat for split in splits], sizes),
+        risk=risk,
+        flags={},
+        baseline_risks={name: np.concatenate([m[name] for m in mapped]) for name in mapped[0]},
+    )
+
+
+def flags_of(model: RiskModel, risk: Floats) -> dict[str, np.ndarray]:
+    return {name: cutoff.flags(risk) for name, cutoff in model.cutoffs.items()}
+
+
+def _corrected(
+    study: Study, model: RiskModel, line: Calibrator, held: HeldOut, rows: Ints
+) -> RiskModel:
+    sample, rules = study.sample(held.rows), study.spec.thresholds
+    cutoffs = {name: _cutoff(rule, sample, held.risk) for name, rule in rules.items()}
+    predictor, development = model.predictor.calibrated(line), study.dataset.rows.take(rows)
+    return RiskModel.assemble(model.definition, model.encoding, predictor, cutoffs, development)
+
+
+def _flagged(study: Study, held: HeldOut) -> HeldOut:
+    """Each fold flagged by cut-offs from the other folds of its repeat."""
+    flags = {name: np.zeros(len(held.rows), dtype=bool) for name in study.spec.thresholds}
+    for repeat, fold in np.unique([held.repeat, held.fold], axis=1).T if flags else ():
+        own, others = (held.repeat == repeat) & [held.fold == fold, held.fold != fold]
+        sample = study.sample(held.rows[others])
+        for name, rule in study.spec.thresholds.items():
+            flags[name][own] = _cutoff(rule, sample, held.risk[others]).flags(held.risk[own])
+    return replace(held, flags=flags)
+
+
+def _cutoff(rule: ThresholdRule, sample: Sample, risk: Floats) -> Cutoff:
+    if rule.top is None:
+        return Cutoff.fit(rule, risk, sample.event, sample.weight)
+    # A share of the population is a specificity, with every row counted as a non-case.
+    spared = ThresholdRule(specificity=1 - rule.top)
+    return Cutoff.fit(spared, risk, np.zeros(len(risk), dtype=bool), sample.sampling)

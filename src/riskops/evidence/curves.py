@@ -1,0 +1,141 @@
+"""What the report plots. Every point stands for a bin of rows, never for one patient."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from riskops.core.arrays import Floats, Ints
+from riskops.core.masking import SMALLEST_COUNT
+from riskops.evidence.predictions import Predictions, is_enough
+from riskops.evidence.risk_groups import Grouped
+from riskops.stats.decisions import net_benefit_curve
+from riskops.stats.incidence import LifeTable
+from riskops.stats.outcomes import EVENT
+from riskops.stats.sample import Sample
+from riskops.stats.smooth import CalibrationCurve, equal_groups
+
+
+@dataclass(frozen=True)
+class Line:
+    x: Floats
+    y: Floats
+    band: tuple[Floats, Floats] | None = None
+
+
+@dataclass(frozen=True)
+class Curves:
+    """One set of predictions. Points that are not risks have only the first two."""
+
+    roc: Line
+    precision: Line
+    calibration: Line | None = None
+    tenths: Line | None = None
+    benefit: Line | None = None
+
+
+@dataclass(frozen=True)
+class Plots:
+    model: Curves
+    """On all rows."""
+    paired: Curves
+    """The model on the rows where the first baseline applies, as are the next three."""
+    baseline: Curves | None
+    treat_all: Line
+    rate: float
+    spread: Line
+    """The share of all rows in each band of risk, by its upper end."""
+    incidence: dict[str, dict[str, Line]] = field(default_factory=dict)
+
+
+@np.errstate(all="ignore")
+def draw(p: Predictions, groups: dict[str, Grouped]) -> Plots:
+    p = p.once
+    applies = ~np.isnan(p.baselines[0].points) if p.baselines else np.zeros(len(p.risk), dtype=bool)
+    both = p[applies] if is_enough(p.sample.event[applies]) else None
+    sample = (both or p).sample
+    rate = sample.incidence().value
+    reach = max(_top(p.risk), 2 * rate, *(1.2 * flags.cutoff for flags in p.flags.values()))
+    cutoffs = np.linspace(0, min(reach, 0.9), 61)[1:]
+    model = _curves(p.sample, p.risk, p.risk, cutoffs)
+    rival = both and both.baselines[0]
+    return Plots(
+        model=model,
+        paired=_curves(sample, both.risk, both.risk, cutoffs) if both and both is not p else model,
+        baseline=_curves(sample, rival.points, rival.risk, cutoffs) if rival else None,
+        treat_all=Line(cutoffs, rate - (1 - rate) * cutoffs / (1 - cutoffs)),
+        rate=rate,
+        spread=_spread(p),
+        incidence={name: _incidence(g) for name, g in groups.items() if g.has_times},
+    )
+
+
+def merged(*tallies: np.ndarray) -> Ints:
+    """A new bin for each old one: neighbours join until no tally of theirs is small."""
+    joined, current, held = np.zeros(len(tallies[0]), dtype=np.int64), 0, np.zeros(len(tallies))
+    for i, amounts in enumerate(zip(*tallies, strict=True)):
+        joined[i] = current
+        held += amounts
+        if held.min() >= SMALLEST_COUNT:
+            current, held = current + 1, np.zeros(len(tallies))
+    return np.minimum(joined, max(current - 1, 0))
+
+
+def binned(values: Floats, most: int) -> Ints:
+    """Each row's bin by quantile, from 0, with no bin small or empty."""
+    group = equal_groups(values, most, np.ones(len(values)))
+    return merged(np.bincount(group))[group]
+
+
+def _top(risk: Floats) -> float:
+    """The mean of the highest risks."""
+    return float(np.sort(risk)[-max(SMALLEST_COUNT, len(risk) // 50) :].mean())
+
+
+def _curves(sample: Sample, points: Floats, risk: Floats, cutoffs: Floats) -> Curves:
+    place = binned(points, 200)
+    cases, others = (
+        np.cumsum(np.bincount(place, sample.weight * side)[::-1])
+        for side in (sample.event, ~sample.event)
+    )
+    roc = Line(np.append(0, others / others[-1]), np.append(0, cases / cases[-1]))
+    precision = Line(cases / cases[-1], cases / (cases + others))
+    if np.isnan(risk).any():
+        return Curves(roc, precision)
+    grid = np.linspace(-_top(-risk), _top(risk), 50)
+    curve = CalibrationCurve(sample, risk)
+    return Curves(
+        roc,
+        precision,
+        calibration=Line(grid, curve.observed(grid), curve.band(grid)),
+        tenths=_tenths(sample, risk),
+        benefit=Line(cutoffs, net_benefit_curve(sample, risk, cutoffs)),
+    )
+
+
+def _tenths(sample: Sample, risk: Floats) -> Line:
+    tenth = equal_groups(risk, 10, sample.sampling)
+    place = merged(np.bincount(tenth, sample.event), np.bincount(tenth, ~sample.event))[tenth]
+    table = LifeTable.of(sample, place, place.max() + 1)
+    return Line(np.bincount(place, sample.sampling * risk) / table.sizes, table.incidence()[:, -1])
+
+
+def _spread(p: Predictions) -> Line:
+    ends = np.linspace(0, _top(p.risk), 41)[1:]
+    place = np.searchsorted(ends[:-1], p.risk)
+    shares = np.bincount(place, p.sample.sampling, len(ends)) / p.sample.sampling.sum()
+    return Line(ends, shares * (np.bincount(place, minlength=len(ends)) >= SMALLEST_COUNT))
+
+
+def _incidence(grouped: Grouped) -> dict[str, Line]:
+    """Each curve is read off at round times, far enough apart for no step to be a few patients."""
+    table = LifeTable.of(grouped.sample, grouped.group, grouped.group.max() + 1)
+    times = np.linspace(0, grouped.sample.outcomes.window, 31)[1:]
+    passed = np.searchsorted(table.times, times * (1 + 1e-12), side="right")
+    lines = {}
+    for group, curve in enumerate(table.incidence()):
+        events = np.append(0, np.cumsum(table.leaving[group, :, EVENT]))[passed]
+        if events[-1] >= SMALLEST_COUNT:
+            last = np.diff(merged(np.diff(events, prepend=0)), append=-1) != 0
+            risk = np.append(0, curve)[passed[last]]
+            lines[str(group + 1)] = Line(np.append(0, times[last]), np.append(0, risk))
+    return lines

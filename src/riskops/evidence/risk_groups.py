@@ -1,0 +1,71 @@
+"""Groups of equal size by predicted risk, followed through time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskops.core.arrays import Floats, Ints
+from riskops.core.masking import SMALLEST_COUNT
+from riskops.evidence.evidence import RiskGroup, RiskGroups
+from riskops.evidence.predictions import counts, is_enough
+from riskops.stats.cox import Cox
+from riskops.stats.estimate import Estimate
+from riskops.stats.sample import Sample
+
+
+@dataclass(frozen=True)
+class Grouped:
+    """Each row once, with one outcome."""
+
+    sample: Sample
+    group: Ints
+    covariates: Floats
+    """A column for each term that hazard ratios are adjusted for."""
+
+    @property
+    def has_times(self) -> bool:
+        outcomes = self.sample.outcomes
+        return bool((outcomes.time < outcomes.window).any() and (self.sample.sampling == 1).all())
+
+
+@np.errstate(all="ignore")
+def assess_groups(grouped: Grouped) -> RiskGroups:
+    """A group with few events, or few without, shows no figure and is left out of the Cox fit."""
+    parts = {int(g): grouped.sample[grouped.group == g] for g in np.unique(grouped.group)}
+    shown = [g for g, part in parts.items() if is_enough(part.event)]
+    ratios: dict[int, Estimate | None] = {}
+    trend, p = None, None
+    if grouped.has_times and len(shown) > 1:
+        rows = np.isin(grouped.group, shown)
+        fit = _fit(grouped, rows, grouped.group[:, None] == shown[1:])
+        clusters = grouped.sample[rows].clusters
+        terms = zip(shown[1:], fit.coefficients(), strict=False)
+        ratios = {shown[0]: Estimate(estimate=1)}
+        ratios |= {g: term.contrast(clusters, np.exp) for g, term in terms}
+        p = fit.proportional_hazards_p()
+    if grouped.has_times and len(parts) > 1 and grouped.sample.event.sum() >= SMALLEST_COUNT:
+        steps = _fit(grouped, np.ones(len(grouped.group), dtype=bool), grouped.group[:, None])
+        trend = steps.coefficients()[0].contrast(grouped.sample.clusters, np.exp)
+    return RiskGroups(
+        groups={
+            str(g + 1): RiskGroup(
+                **counts(part.event),
+                risk=part.incidence().proportion(part.clusters, len(part)) if g in shown else None,
+                hazard_ratio=ratios.get(g),
+            )
+            for g, part in parts.items()
+        },
+        hazard_ratio_per_group=trend,
+        proportional_hazards_p=p,
+    )
+
+
+def _fit(grouped: Grouped, rows: np.ndarray, terms: np.ndarray) -> Cox:
+    """A covariate that tells nothing of its own among the cases is left out."""
+    sample, design = grouped.sample[rows], terms[rows].astype(np.float64)
+    for column in grouped.covariates[rows].T:
+        wider = np.column_stack([design, column])
+        cases = wider[sample.event]
+        if np.linalg.matrix_rank(cases - cases.mean(axis=0)) == wider.shape[1]:
+            design = wider
+    return Cox(sample.outcomes, design)

@@ -1,0 +1,160 @@
+"""A cohort with all that a spec asks of its evidence, checked before any model is fitted."""
+
+from dataclasses import dataclass, replace
+from typing import Self, cast
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskops.cohort import AnyDefinition, Dataset, Rows, build_dataset_like
+from riskops.core.arrays import Floats, Ints
+from riskops.core.documents import KeyPath
+from riskops.core.errors import DataError, SpecError, did_you_mean
+from riskops.core.names import name_key
+from riskops.evidence.assess import MOST_LEVELS, assess
+from riskops.evidence.curves import Plots, draw
+from riskops.evidence.evidence import Evidence
+from riskops.evidence.predictions import BaselineValues, Flags, Levels, Predictions
+from riskops.evidence.risk_groups import Grouped, assess_groups
+from riskops.model.cutoffs import Cutoff
+from riskops.sources.table import Tabular
+from riskops.spec import Spec
+from riskops.spec.analyses import MAIN_OUTCOME
+from riskops.stats.outcomes import Outcomes
+from riskops.stats.sample import Sample
+from riskops.stats.smooth import equal_groups
+from riskops.training.results import HeldOut
+
+_MICROSECONDS_A_DAY = 86_400e6
+
+
+@dataclass(frozen=True)
+class Findings:
+    evidence: Evidence
+    plots: Plots | None
+    """None if there are too few events for any figure."""
+
+
+def weigh(p: Predictions, groups: dict[str, Grouped]) -> Findings:
+    evidence = assess(p)
+    if not evidence.model:
+        return Findings(evidence, None)
+    followed = {name: assess_groups(grouped) for name, grouped in groups.items()}
+    return Findings(evidence.model_copy(update={"risk_groups": followed}), draw(p, groups))
+
+
+@dataclass(frozen=True)
+class Study:
+    spec: Spec
+    dataset: Dataset
+    covariates: Floats
+    stays: Ints
+    others: dict[str, tuple[Ints, Outcomes]]
+    """For each other outcome, where each row stands in it, or -1 if its outcome is unknown."""
+
+    @classmethod
+    def of(cls, spec: Spec, dataset: Dataset, data: "Tabular | None" = None) -> Self:
+        """`data` is where the dataset came from, if not from the spec."""
+        asked, stays = spec.analyses, dataset.rows.patients
+        if spec.prevalence and (dataset.outcomes.timed or dataset.outcomes.censored.any()):
+            message = "A prevalence needs a binary outcome that is known for every row."
+            raise SpecError([spec.problem(["prevalence"], message)])
+        terms = [
+            _terms(_variable(spec, dataset, ("analyses", "adjust_for", i), name))
+            for i, name in enumerate(asked.adjust_for)
+        ]
+        if asked.stay:
+            labels = _variable(spec, dataset, ("analyses", "stay"), asked.stay).cast(pa.string())
+            stays = Levels.of(labels.fill_null("")).codes * np.int64(len(stays)) + stays
+        others = {}
+        for name, outcome in asked.other_outcomes.items():
+            definition = cast(AnyDefinition, dataset.definition)
+            other = build_dataset_like(
+                definition, spec.model_copy(update={"outcome": outcome}), data
+            )
+            found = pc.index_in(_keys(dataset.rows), _keys(other.rows)).fill_null(-1)
+            others[name] = found.to_numpy(), other.outcomes
+        return cls(spec, dataset, np.hstack([np.empty((len(dataset), 0)), *terms]), stays, others)
+
+    def sample(self, rows: Ints) -> Sample:
+        sample = Sample.of(self.dataset.outcomes[rows], self.dataset.rows.patients[rows])
+        if self.spec.prevalence is None:
+            return sample
+        true, sampled = self.spec.prevalence, sample.event.mean()
+        weights = np.where(sample.event, true / sampled, (1 - true) / (1 - sampled))
+        return replace(sample, sampling=weights)
+
+    def findings(self, held: HeldOut, cutoffs: dict[str, Cutoff]) -> Findings:
+        p = self._predictions(held, cutoffs)
+        once, rows = p.once, held.rows[held.repeat == 0]
+        group = equal_groups(once.risk, self.spec.analyses.risk_groups, once.sample.sampling)
+        groups = {MAIN_OUTCOME: Grouped(once.sample, group, self.covariates[rows])}
+        for name, (places, outcomes) in self.others.items():
+            if (known := places[rows] >= 0).any():
+                sample = replace(once.sample[known], outcomes=outcomes[places[rows[known]]])
+                groups[name] = Grouped(sample, group[known], self.covariates[rows[known]])
+        return weigh(p, groups)
+
+    def unscored(self) -> dict[str, dict[str, int]]:
+        """For each clinical score, the rows to which it does not apply, by the first reason."""
+        values, found = self.dataset.rows.values, {}
+        for baseline in self.dataset.definition.baselines:
+            if (column := f"{baseline.column}.reason") in values.column_names:
+                tally = pc.value_counts(values[column].drop_null()).to_pylist()
+                tally.sort(key=lambda line: -line["counts"])
+                found[baseline.name] = {line["values"]: line["counts"] for line in tally}
+        return found
+
+    def _predictions(self, held: HeldOut, cutoffs: dict[str, Cutoff]) -> Predictions:
+        dataset, rows = self.dataset, held.rows
+        values, definition = dataset.rows.values, dataset.definition
+        return Predictions(
+            sample=self.sample(rows),
+            risk=held.risk,
+            repeat=held.repeat,
+            baselines=tuple(
+                BaselineValues(b.name, b.read(values)[rows], held.baseline_risks[b.name])
+                for b in definition.baselines
+            ),
+            flags={n: Flags(held.flags[n], cut.risk, cut.below) for n, cut in cutoffs.items()},
+            subgroups={g.name: Levels.of(g.read(values))[rows] for g in definition.subgroups},
+            parts={name: part[rows] for name, part in dataset.parts.items()},
+            stays=self._rescored(held),
+        )
+
+    def _rescored(self, held: HeldOut) -> tuple[Ints, Floats] | None:
+        times = self.dataset.rows.index_time
+        if times.null_count or self.spec.prevalence or len(np.unique(self.stays)) == len(times):
+            return None
+        day = times.cast(pa.timestamp("us")).cast(pa.int64()).to_numpy() / _MICROSECONDS_A_DAY
+        return self.stays[held.rows] * (held.repeat.max() + 1) + held.repeat, day[held.rows]
+
+
+def _variable(spec: Spec, dataset: Dataset, path: KeyPath, name: str) -> pa.ChunkedArray:
+    known = dataset.variables.column_names
+    for column in known:
+        if name_key(column) == name_key(name):
+            return dataset.variables[column]
+    message = f"No variable `{name}` is known at the index time.{did_you_mean(name, known)}"
+    raise SpecError([spec.problem(path, message)])
+
+
+def _terms(values: pa.ChunkedArray) -> Floats:
+    """A number, standardised, with a term for its absence; or a term for each common level."""
+    if pa.types.is_string(values.type) or pa.types.is_timestamp(values.type):
+        codes = Levels.of(values.cast(pa.string()).fill_null("")).codes
+        commonest = np.argsort(-np.bincount(codes), kind="stable")[1:MOST_LEVELS]
+        return np.asarray(codes[:, None] == commonest, dtype=np.float64)
+    numbers = values.cast(pa.float64()).to_numpy()
+    absent = np.isnan(numbers)
+    known = np.zeros(1) if absent.all() else numbers[~absent]
+    return np.column_stack([np.nan_to_num((numbers - known.mean()) / (known.std() or 1)), absent])
+
+
+def _keys(rows: Rows) -> pa.Array:
+    times = rows.index_time.cast(pa.string()).fill_null("")
+    keys = pc.binary_join_element_wise(rows.id, times, " ")
+    if pc.count_distinct(keys).as_py() < len(keys):
+        raise DataError("`other_outcomes` needs rows that `data.id` and `data.time` tell apart.")
+    return keys

@@ -1,0 +1,110 @@
+"""Each of the report's plots."""
+
+import numpy as np
+
+from riskops.evidence.curves import Curves, Line, Plots
+from riskops.evidence.explanations import Driver
+from riskops.model.cutoffs import Cutoff
+from riskops.report.svg import Axis, Plot
+from riskops.training.results import CurvePoint, Search
+
+
+def _sides(plots: Plots) -> list[tuple[str, Curves]]:
+    rival = [("baseline", plots.baseline)] if plots.baseline else []
+    return [*rival, ("model", plots.paired)]
+
+
+def _share(label: str, *values: float) -> Axis:
+    return Axis.spanning(label, [0, *(values or [1])], percent=True)
+
+
+def roc(plots: Plots) -> Plot:
+    plot = Plot("ROC curve", _share("False alarms (1 - specificity)"), _share("Sensitivity"))
+    plot.line([0, 1], [0, 1], "guide")
+    for style, curves in _sides(plots):
+        plot.line(curves.roc.x, curves.roc.y, style)
+    return plot
+
+
+def precision(plots: Plots) -> Plot:
+    top = max(curves.precision.y.max() for _, curves in _sides(plots))
+    plot = Plot("Precision-recall curve", _share("Sensitivity (recall)"), _share("PPV", top))
+    plot.line([0, 1], [plots.rate] * 2, "guide")
+    for style, curves in _sides(plots):
+        plot.line(curves.precision.x, curves.precision.y, style)
+    return plot
+
+
+def calibration(curves: Curves, style: str = "model") -> Plot:
+    smooth, tenths = curves.calibration, curves.tenths
+    assert smooth and smooth.band and tenths
+    top = max(smooth.x.max(), tenths.x.max(), tenths.y.max())
+    plot = Plot("Calibration", _share("Predicted risk", top), _share("Observed risk", top))
+    plot.band(smooth.x, *smooth.band, style)
+    plot.line([0, 1], [0, 1], "guide")
+    plot.line(smooth.x, smooth.y, style)
+    plot.dots(tenths.x, tenths.y, style)
+    return plot
+
+
+def spread(plots: Plots) -> Plot:
+    ends, shares = plots.spread.x, plots.spread.y
+    plot = Plot("Risks", _share("Predicted risk", ends[-1]), _share("Share of rows", shares.max()))
+    plot.bars(ends - ends[0] / 2, shares, 0.85 * ends[0], "model")
+    return plot
+
+
+def benefit(plots: Plots, cutoffs: dict[str, Cutoff]) -> Plot:
+    x = Axis.spanning("Risk at which one would act", [0, plots.treat_all.x[-1]], percent=True)
+    y = Axis.spanning("Net benefit per 1,000", [0, 1000 * plots.rate])
+    plot = Plot("Decision curves", x, Axis(y.label, -y.high / 10, y.high, y.ticks))
+    plot.line([0, 1], [0, 0], "none")
+    plot.line(plots.treat_all.x, 1000 * plots.treat_all.y, "guide")
+    for cutoff in cutoffs.values():
+        plot.line([cutoff.risk] * 2, [-y.high, y.high], "marker")
+    for style, curves in _sides(plots):
+        if curves.benefit:
+            plot.line(curves.benefit.x, 1000 * curves.benefit.y, style)
+    return plot
+
+
+def incidence(lines: dict[str, Line], in_days: bool) -> Plot:
+    end = max(line.x[-1] for line in lines.values())
+    unit, label = (365.25, "Years") if in_days and end > 730 else (1, "Days" if in_days else "Time")
+    y = _share("Cumulative incidence", *(line.y[-1] for line in lines.values()))
+    plot = Plot("Incidence by risk group", Axis.spanning(label, [0, end / unit]), y)
+    for group, line in lines.items():
+        plot.line(line.x / unit, line.y, f"group{group}")
+    return plot
+
+
+def dependence(driver: Driver, drivers: list[Driver]) -> Plot:
+    """All of `drivers` share one scale, so that their sizes can be compared by eye."""
+    everything = [0, *(value for each in drivers for value in each.dependence.values())]
+    labels, values = list(driver.dependence), np.array(list(driver.dependence.values()))
+    y = Axis.spanning("Mean SHAP value", everything)
+    slant = max(map(len, labels)) * len(labels) > 44
+    plot = Plot(driver.name, Axis.of_labels(labels), y, height=260, slant=slant)
+    places = np.arange(len(labels))
+    for style, rows in (("up", values > 0), ("down", values <= 0)):
+        plot.bars(places[rows], values[rows], min(0.7, len(labels) / 7), style)
+    return plot
+
+
+def trials(search: Search, metric: str) -> Plot:
+    scored = [trial for trial in search.trials if trial.score is not None]
+    x = Axis.spanning("Trial", [0, max(len(search.trials), 5)])
+    plot = Plot("Trials", x, Axis.spanning(metric, [trial.score or 0 for trial in scored]))
+    for trial in scored:
+        style = "up" if trial == search.best else "model" if trial.state == "complete" else "faint"
+        plot.dots([trial.number + 1], [trial.score or 0], style)
+    return plot
+
+
+def learning(points: list[CurvePoint]) -> Plot:
+    sizes, areas = np.array(sorted((point.size, point.auroc) for point in points)).T
+    x = Axis.spanning(points[0].axis.capitalize(), [0, *sizes])
+    plot = Plot("Learning curve", x, Axis.spanning("Held-out AUROC", areas))
+    plot.line(sizes, areas, "model")
+    plot.dots(sizes, areas, "model")
+    return plot

@@ -1,0 +1,65 @@
+"""All that a report can show. A section whose part is absent is left out."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from riskops.cohort.attrition import AttritionStep
+from riskops.evidence.characteristics import Characteristic, characteristics, missingness
+from riskops.evidence.curves import Plots
+from riskops.evidence.evidence import Counted, Evidence
+from riskops.evidence.explanations import Explanations
+from riskops.evidence.gates import GateResult
+from riskops.evidence.predictions import counts
+from riskops.evidence.record import Record
+from riskops.evidence.study import Study
+from riskops.model.cutoffs import Cutoff
+from riskops.spec import Spec
+from riskops.stats.sample_size import SampleSize
+
+
+@dataclass(frozen=True)
+class Cohort:
+    size: Counted
+    rows: int
+    patients: int
+    censored: int
+    features: int
+    attrition: tuple[AttritionStep, ...]
+    characteristics: list[Characteristic]
+    missing: dict[str, int]
+    unscored: dict[str, dict[str, int]]
+
+    @classmethod
+    def of(cls, study: Study, leading: list[str]) -> Self:
+        dataset = study.dataset
+        return cls(
+            size=Counted(**counts(dataset.outcomes.event)),
+            rows=len(dataset),
+            patients=len(set(dataset.rows.patients.tolist())),
+            censored=int(dataset.outcomes.censored.sum()),
+            features=len(dataset.definition.features),
+            attrition=dataset.attrition,
+            characteristics=characteristics(dataset, leading),
+            missing=missingness(dataset),
+            unscored=study.unscored(),
+        )
+
+
+@dataclass(frozen=True)
+class Contents:
+    title: str
+    kind: str
+    basis: str
+    """Where the figures come from, to follow "judged on"."""
+    evidence: Evidence
+    plots: Plots | None
+    warnings: tuple[str, ...]
+    cutoffs: dict[str, Cutoff]
+    spec: Spec | None = None
+    gates: list[GateResult] = field(default_factory=list)
+    cohort: Cohort | None = None
+    record: Record | None = None
+    sample_size: SampleSize | None = None
+    explanations: Explanations | None = None
+    sites: dict[str, tuple[Cohort, Plots | None]] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)

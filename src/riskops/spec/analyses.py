@@ -1,0 +1,29 @@
+"""`analyses`: what the evidence adds to its standard figures."""
+
+from pydantic import Field, field_validator
+
+from riskops.core.frozen import Frozen
+from riskops.spec.data import Names
+from riskops.spec.fields import Text
+from riskops.spec.outcome import Outcome
+
+MAIN_OUTCOME = "outcome"
+"""The name that the model's own outcome goes by, beside the other outcomes."""
+
+
+class Analyses(Frozen):
+    risk_groups: int = Field(5, ge=2, le=10, description="How many groups of equal size, by risk.")
+    adjust_for: Names = Field((), description="Variables that hazard ratios are adjusted for.")
+    other_outcomes: dict[str, Outcome] = Field(
+        {}, description="Outcomes, such as death, to follow in the same risk groups."
+    )
+    stay: Text | None = Field(
+        None, description="The variable that tells a patient's stays apart, if each is rescored."
+    )
+
+    @field_validator("other_outcomes")
+    @classmethod
+    def _name_is_free(cls, outcomes: dict[str, Outcome]) -> dict[str, Outcome]:
+        if MAIN_OUTCOME in map(str.lower, outcomes):
+            raise ValueError(f"`{MAIN_OUTCOME}` stands for the model's own. Choose another name.")
+        return outcomes

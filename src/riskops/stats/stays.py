@@ -1,0 +1,30 @@
+"""Alerts as a ward feels them, when a stay is scored again and again."""
+
+import numpy as np
+
+from riskops.core.arrays import Bools, Floats, Ints
+from riskops.core.masking import SMALLEST_COUNT
+from riskops.stats.estimate import Estimate, ratio
+from riskops.stats.sample import Sample
+
+
+def over_stays(sample: Sample, alert: Bools, stay: Ints, day: Floats) -> dict[str, Estimate | None]:
+    """`day` is each row's index time in days. An alert counts if the event is in its window."""
+    _, first_row, stay = np.unique(stay, return_index=True, return_inverse=True)
+    patients, size, outcomes = sample.patients[first_row], len(first_row), sample.outcomes
+    had_event = np.bincount(stay, sample.event) > 0
+    timely = alert & sample.event
+    caught = np.bincount(stay, timely) > 0
+    lead = np.zeros(size)
+    np.maximum.at(lead, stay[timely], outcomes.time[timely])
+    date = np.floor(day - np.floor(day.min())).astype(np.int64)
+    days = np.bincount(np.unique(date * size + stay) % size).astype(np.float64)
+    burden = ratio(np.bincount(stay, alert).astype(np.float64), days)
+    figures = {"alerts_per_patient_day": burden.interval(patients, lambda rate: max(rate, 0.0))}
+    if had_event.sum() >= SMALLEST_COUNT:
+        share = ratio(caught * 1.0, had_event * 1.0)
+        figures["stays_caught"] = share.proportion(patients, len(np.unique(patients[had_event])))
+    has_times = (outcomes.time[sample.event] < outcomes.window).any()
+    if has_times and caught.sum() >= SMALLEST_COUNT:
+        figures["lead_time_days"] = ratio(lead, caught * 1.0).interval(patients)
+    return figures

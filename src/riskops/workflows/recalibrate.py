@@ -1,0 +1,84 @@
+"""`recalibrate`: a new version whose risks suit another site, or the true prevalence."""
+
+from dataclasses import replace
+
+import pyarrow.parquet
+
+from riskops.cohort import build_dataset
+from riskops.core.errors import RiskopsError
+from riskops.core.expressions import names
+from riskops.evidence.corrections import at_prevalence, at_site, held_out
+from riskops.evidence.sites import open_sites
+from riskops.evidence.study import Study
+from riskops.registry.bundle import Bundle
+from riskops.registry.store import Registry
+from riskops.sources.table import Tabular
+from riskops.training import Training
+from riskops.training.folds import plan_splits
+from riskops.training.store import held_out_file
+from riskops.workflows.seal import Trained, register, seal
+from riskops.workflows.validate import unseen_site
+
+
+def recalibrate(
+    model: str, data: "Tabular | None" = None, *, prevalence: float | None = None
+) -> Trained:
+    """Correct a version to a site's `data`, as `validate` takes it, or to a true `prevalence`."""
+    if (data is None) == (prevalence is None):
+        raise RiskopsError("Give either a site's data or the true prevalence.")
+    if prevalence is not None and not 0 < prevalence < 1:
+        raise RiskopsError("The prevalence is a share between 0 and 1, such as 0.02.")
+    registry = Registry()
+    version = registry.resolve(model)
+    old = registry.load(version)
+    study, training = _to_prevalence(old, prevalence) if data is None else _to_site(old, data)
+    inherited = [w for w in old.record.warnings if w not in study.dataset.warnings]
+    notes = (f"This is {version}, recalibrated.", *training.notes)
+    training = replace(training, notes=(*notes, *(f"From {version}: {w}" for w in inherited)))
+    bundle = seal(
+        study,
+        open_sites(old.model.definition, study.spec),
+        training,
+        tuple(mark for mark in old.record.marks if mark != "uncorrected_sampling"),
+        (*old.record.recalibrated_from, old.digest),
+    )
+    return register(registry, study, training, bundle)
+
+
+def _to_site(old: Bundle, data: Tabular) -> tuple[Study, Training]:
+    """The new version is for this site, so other sites and the gates on them no longer apply."""
+    study = unseen_site(old, data)
+    spec, gone = study.spec, {"external", "algorithms"}
+    dropped = [n for n, gate in spec.gates.items() if gone & set(map(str.lower, names(gate)))]
+    changes = {
+        "validation": spec.validation.model_copy(update={"external": {}, "holdout": None}),
+        "gates": {name: gate for name, gate in spec.gates.items() if name not in dropped},
+    }
+    study = replace(study, spec=spec.model_copy(update=changes))
+    training = at_site(study, old.model, old.record.final)
+    notes = [f"The gate `{name}` was dropped: it reads figures from elsewhere." for name in dropped]
+    return study, replace(training, notes=(*training.notes, *notes))
+
+
+def _to_prevalence(old: Bundle, prevalence: float | None) -> tuple[Study, Training]:
+    """The version's held-out predictions are shifted and judged again; nothing is refitted."""
+    record, file = old.record, held_out_file(old.digest)
+    spec = old.spec.model_copy(update={"prevalence": prevalence})
+    dataset = build_dataset(spec)
+    if not (record.folds and file.exists() and dataset.fingerprint == record.data_fingerprint):
+        raise RiskopsError(
+            "This needs the data that the version was trained on, unchanged, and the private store "
+            f"that trained it. Otherwise add `prevalence: {prevalence}` to the spec, and train."
+        )
+    study, (final, *outer) = Study.of(spec, dataset), plan_splits(spec, dataset)
+    stored = pyarrow.parquet.read_table(file, columns=["risk", "development"])
+    risk, inside = stored["risk"].to_numpy(), stored["development"].to_numpy()
+    training = Training(
+        model=old.model,
+        development=final.train,
+        outer=held_out(dataset, outer, risk[inside]),
+        holdout=held_out(dataset, [final], risk[~inside]) if len(final.test) else None,
+        folds=record.folds,
+        final=record.final,
+    )
+    return study, at_prevalence(study, training, old.spec.prevalence)

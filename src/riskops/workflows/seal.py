@@ -1,0 +1,113 @@
+"""From a trained model to a registered version, with its evidence and its report."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from riskops.cohort.leaks import likely_leaks
+from riskops.core.frozen import Frozen
+from riskops.core.libraries import library_versions
+from riskops.evidence.assess import compare_algorithms
+from riskops.evidence.evidence import Evidence
+from riskops.evidence.explanations import explain
+from riskops.evidence.gates import judge_gates
+from riskops.evidence.profile import build_profile
+from riskops.evidence.record import Mark, Record
+from riskops.evidence.sample_size import sample_size
+from riskops.evidence.sites import judge_at
+from riskops.evidence.study import Study
+from riskops.model.equation import coefficients
+from riskops.registry.bundle import REPORT, Bundle
+from riskops.registry.store import Registry
+from riskops.report import Cohort, Contents, keep_report, render_report
+from riskops.training import Training
+from riskops.training.store import keep_held_out
+
+
+class Trained(Frozen):
+    name: str
+    version: int
+    rows: int
+    events: int
+    evidence: Evidence
+    gates: dict[str, bool]
+    warnings: tuple[str, ...]
+    coefficients: dict[str, float]
+    report: Path
+
+
+def seal(
+    study: Study,
+    sites: dict[str, Study],
+    training: Training,
+    marks: tuple[Mark, ...] = (),
+    recalibrated_from: tuple[str, ...] = (),
+) -> Bundle:
+    """Work out the evidence and the report, and put them with the model."""
+    spec, dataset, model, outer = study.spec, study.dataset, training.model, training.outer
+    findings = study.findings(training.judged, model.cutoffs)
+    abroad = {
+        n: judge_at(site, model, (dataset, training.development)) for n, site in sites.items()
+    }
+    more = {
+        "external": {name: found.evidence for name, found in abroad.items()},
+        "algorithms": compare_algorithms(study.sample(outer.rows), outer.algorithms),
+    }
+    evidence = findings.evidence.model_copy(update=more)
+    at_sites = [f"At {name}: {w}" for name, site in sites.items() for w in site.dataset.warnings]
+    record = Record(
+        trained_at=datetime.now(UTC),
+        rows=len(dataset),
+        events=dataset.events,
+        attrition=dataset.attrition,
+        warnings=(*dataset.warnings, *training.notes, *likely_leaks(dataset), *at_sites),
+        marks=tuple(m for m in marks if m != "uncorrected_sampling" or not spec.prevalence),
+        folds=training.folds,
+        final=training.final,
+        curves=training.curves,
+        coefficients=coefficients(model.encoding, model.predictor),
+        recalibrated_from=recalibrated_from,
+        spec_fingerprint=spec.fingerprint(),
+        data_fingerprint=dataset.fingerprint,
+        libraries=library_versions(),
+    )
+    unseen = dataset.rows.take(training.holdout.rows) if training.holdout else None
+    if unseen is None and sites:
+        unseen = next(iter(sites.values())).dataset.rows
+    explanations = explain(model, dataset.rows, training.development, unseen)
+    leading = [driver.name for driver in explanations.drivers]
+    contents = Contents(
+        title=spec.name,
+        kind="Recalibration" if recalibrated_from else "Development and validation",
+        basis="the holdout" if training.holdout else "cross-validation",
+        evidence=evidence,
+        plots=findings.plots,
+        warnings=record.warnings,
+        cutoffs=model.cutoffs,
+        spec=spec,
+        gates=judge_gates(spec.gates, evidence),
+        cohort=Cohort.of(study, leading),
+        record=record,
+        sample_size=sample_size(dataset),
+        explanations=explanations,
+        sites={name: (Cohort.of(sites[name], leading), abroad[name].plots) for name in sites},
+    )
+    development = dataset.rows.take(training.development)
+    profile = build_profile(model.encoding, development, outer.risk)
+    return Bundle.of(spec, model, evidence, profile, record, render_report(contents))
+
+
+def register(registry: Registry, study: Study, training: Training, bundle: Bundle) -> Trained:
+    keep_held_out(study.dataset, training, bundle.digest)
+    version = registry.register(bundle)
+    gates = judge_gates(study.spec.gates, bundle.evidence)
+    return Trained(
+        name=version.name,
+        version=version.number,
+        rows=len(study.dataset),
+        events=study.dataset.events,
+        evidence=bundle.evidence,
+        gates={gate.name: gate.passed for gate in gates},
+        warnings=bundle.record.warnings,
+        coefficients=bundle.record.coefficients,
+        report=keep_report(f"{version.name}-{version.number}", bundle.files[REPORT]),
+    )

@@ -1,0 +1,111 @@
+"""`validate`: a registered version, judged at another site."""
+
+import os
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from riskops.core.documents import Node, read_document
+from riskops.core.errors import DataError
+from riskops.core.frozen import Frozen
+from riskops.core.masking import SMALLEST_COUNT
+from riskops.core.validation import validate as checked
+from riskops.evidence.evidence import Evidence
+from riskops.evidence.sites import judge_at, open_site
+from riskops.evidence.study import Study
+from riskops.registry.bundle import Bundle
+from riskops.registry.store import Registry
+from riskops.report import Cohort, Contents, keep_report, render_report
+from riskops.sources.table import Tabular
+from riskops.spec.validation import Validation
+from riskops.training.store import development_rows
+
+_CHANCE_OVERLAP = 0.5
+"""Rows of two sites can share an id and every value by chance, but not most of them."""
+
+
+class Validated(Frozen):
+    name: str
+    version: int
+    site: str
+    rows: int | None
+    events: int | None
+    evidence: Evidence
+    warnings: tuple[str, ...]
+    data_fingerprint: str
+    report: Path | None = None
+
+
+def validate(model: str, data: Tabular, *, site: str | None = None) -> Validated:
+    """Judge a version on other data, and attach the result to it under the name `site`.
+
+    `data` is a source like the spec's, a YAML file like an entry of `validation.external`, or the
+    name of such an entry.
+    """
+    registry = Registry()
+    version = registry.resolve(model)
+    bundle = registry.load(version)
+    study = unseen_site(bundle, data)
+    findings, dataset = judge_at(study, bundle.model), study.dataset
+    site = site or (
+        Path(data).name.split(".")[0] if isinstance(data, str | os.PathLike) else "site"
+    )
+    result = Validated(
+        name=version.name,
+        version=version.number,
+        site=site,
+        rows=findings.evidence.rows,
+        events=findings.evidence.events,
+        evidence=findings.evidence,
+        warnings=dataset.warnings,
+        data_fingerprint=dataset.fingerprint,
+    )
+    contents = Contents(
+        title=f"{version} at {site}",
+        kind="External validation",
+        basis="another site",
+        evidence=findings.evidence,
+        plots=findings.plots,
+        warnings=dataset.warnings,
+        cutoffs=bundle.model.cutoffs,
+        spec=study.spec,
+        cohort=Cohort.of(study, []),
+        sources={"Version's digest": bundle.digest, "Data fingerprint": dataset.fingerprint},
+    )
+    page = render_report(contents).encode()
+    label = re.sub(r"[^A-Za-z0-9_-]+", "-", site)[:40]
+    name = f"validation-{label}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+    registry.attach(version, f"{name}.html", page)
+    registry.attach(version, f"{name}.json", result.model_dump_json(exclude={"report"}).encode())
+    report = keep_report(f"{version.name}-{version.number}-{name}", page)
+    return result.model_copy(update={"report": report})
+
+
+def unseen_site(bundle: Bundle, data: Tabular) -> Study:
+    """Refuses the rows that the version was fitted to, on which it would look too good."""
+    spec, definition = bundle.spec, bundle.model.definition
+    if isinstance(data, str) and data in spec.validation.external:
+        study = open_site(definition, spec.at(spec.validation.external[data]))
+    elif isinstance(data, str | os.PathLike) and Path(data).suffix.lower() in (".yaml", ".yml"):
+        tree = read_document(Path(data))
+        nested = Node({"external": replace(tree, value={"site": tree})}, tree.file, tree.line)
+        study = open_site(definition, spec.at(checked(Validation, nested).external["site"]))
+    else:
+        study = open_site(definition, spec, data)
+    dataset, digests = study.dataset, (bundle.digest, *bundle.record.recalibrated_from)
+    seen = np.logical_or.reduce([development_rows(dataset, digest) for digest in digests])
+    if seen.mean() > _CHANCE_OVERLAP or dataset.fingerprint == bundle.record.data_fingerprint:
+        raise DataError(
+            "The version was fitted to these rows, so they cannot judge it. "
+            "Give data from another site or a later period."
+        )
+    if seen.sum() >= SMALLEST_COUNT:
+        warning = (
+            f"{seen.sum():,} rows have the id and the values of a row that the version was fitted "
+            "to. If they are the same patients, the figures are too good."
+        )
+        study = replace(study, dataset=replace(dataset, warnings=(*dataset.warnings, warning)))
+    return study
