@@ -9,9 +9,10 @@ from support import patients, write_spec
 
 import riskops
 from riskops.cohort import build_dataset
+from riskops.evidence.study import Study
 from riskops.registry.bundle import Bundle
 from riskops.training import train_model
-from riskops.workflows.train import seal
+from riskops.workflows.seal import seal
 
 SPEC = """
 baseline: {name: bedside score, points: round(a)}
@@ -25,7 +26,7 @@ def bundle_of(folder, text=SPEC):
     with mock.patch.dict(os.environ, RISKOPS_HOME=str(folder / "home")):
         spec = riskops.check(write_spec(folder, text, patients()))
         dataset = build_dataset(spec)
-        return seal(spec, dataset, train_model(spec, dataset))
+        return seal(Study.of(spec, dataset), {}, train_model(spec, dataset))
 
 
 def variant(bundle, record=(), model=(), **spec):

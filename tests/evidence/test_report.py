@@ -40,7 +40,7 @@ def test_every_figure_is_drawn_offline(opened):
 
 def test_the_verdict_and_the_gates_come_first(opened):
     text = opened[0].inner_text("#verdict")
-    assert "ranks patients better than the baseline, Pooled Cohort Equations" in text
+    assert "ranks patients better than the baseline" in text
     assert text.count("Passed") == 2
     assert "At north: The data has no kidney" in text
 

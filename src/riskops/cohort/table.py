@@ -86,6 +86,10 @@ def table_dataset_like(
     absent = sorted(name for name in definition.required_inputs if raw.find(name) is None)
     if len(absent) == len(definition.required_inputs):
         raise DataError(raw.no_column(absent[0]))
+    compared = (part.column for part in (*definition.baselines, *definition.subgroups))
+    optional = definition.program.inputs(compared) - definition.required_inputs
+    optional -= definition.program.inputs(criterion.column for criterion in definition.criteria)
+    absent += sorted(name for name in optional if raw.find(name) is None)
     for name in absent:
         raw = replace(
             raw, cells=raw.cells.append_column(name, pa.nulls(len(raw.cells), pa.string()))

@@ -51,10 +51,16 @@ def _describe(dataset: Dataset, feature: Feature) -> Characteristic:
     levels = Levels.of(column.cast("string"))
     sizes = np.bincount(levels.codes)
     named = [c for c in np.argsort(-sizes, kind="stable")[:_MOST_LEVELS] if not is_small(sizes[c])]
+    if named and is_small(sizes.sum() - sizes[named].sum()):
+        named.pop()  # The total would give a small remainder away.
     named.sort(key=lambda code: natural_order(levels.names[code]))
-    lines = {levels.names[code]: _shares(levels.codes == code, event) for code in named}
+    groups = {levels.names[code]: levels.codes == code for code in named}
     if len(named) < len(sizes):
-        lines["(all others)"] = _shares(~np.isin(levels.codes, named), event)
+        groups["(all others)"] = ~np.isin(levels.codes, named)
+    lines = {name: _shares(rows, event) for name, rows in groups.items()}
+    plain = [name for name, cells in lines.items() if not any("<" in cell for cell in cells)]
+    if plain and len(lines) - len(plain) == 1:
+        lines[min(plain, key=lambda name: groups[name].sum())][1:] = ["withheld"] * 2
     return Characteristic(feature.name, lines)
 
 

@@ -83,7 +83,7 @@ class Predictions:
 
     @property
     def event(self) -> Bools:
-        return self.sample.event[self.repeat == 0]
+        return self.sample.event[np.equal(self.repeat, 0)]
 
 
 def counts(event: Bools) -> dict[str, int | None]:

@@ -49,6 +49,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     pages.filters |= {"count": show_count, "span": _span, "prose": _prose, "small": is_small}
+    pages.filters["departure"] = _departure
     pages.globals |= {"charts": charts, "labels": LABELS, "key_figures": HEADLINE}
     pages.globals |= {"smallest": SMALLEST_COUNT, "main_outcome": MAIN_OUTCOME}
     return pages
@@ -57,6 +58,13 @@ def _templates() -> Environment:
 def _span(window: timedelta) -> str:
     number, unit = re.split(r"(?<=\d)(?=[a-z])", format_duration(window))
     return f"{number} {_UNITS[unit]}{'s' * (number != '1')}"
+
+
+def _departure(step: str) -> str:
+    """An attrition step's name, to follow the number of rows that it removed."""
+    rule, _, name = step.partition(": ")
+    words = {"include": "did not meet", "development only": "did not meet", "exclude": "excluded"}
+    return f"{words[rule]}: {name}" if rule in words else f"left out: {step}"
 
 
 def _prose(text: str) -> Markup:

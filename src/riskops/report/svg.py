@@ -49,8 +49,8 @@ class Plot:
         self.x, self.y = x, y
         left, top, right, bottom = 58, 10, 404, height - (84 if slant else 44)
         self._box = left, top, right, bottom
-        self._root = Element("svg", viewBox=f"0 0 420 {height}", role="img", **{"class": "plot"})
-        self._root.set("aria-label", title)
+        described = {"class": "plot", "role": "img", "aria-label": title}
+        self._root = Element("svg", described, viewBox=f"0 0 420 {height}")
         for value, text in y.ticks.items():
             at = y.place(value, bottom, top)
             _add(self._root, "line", "grid", x1=left, x2=right, y1=at, y2=at)

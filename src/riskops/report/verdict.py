@@ -30,12 +30,11 @@ def headline(evidence: Evidence) -> Sentence:
     if gap is None:
         why = "the baseline applies to too few" if evidence.baselines else "no baseline was given"
         return Sentence("", f"The model ranks patients better than chance; {why}.", "unsure")
-    rival = f"the baseline, {next(iter(evidence.baselines))}"
     if _side(gap, 0) > 0:
-        return Sentence("", f"The model ranks patients better than {rival}.", "good")
+        return Sentence("", "The model ranks patients better than the baseline.", "good")
     if _side(gap, 0) < 0:
-        return Sentence("", f"The model ranks patients worse than {rival}.", "bad")
-    return Sentence("", f"The model is not shown to differ from {rival}.", "unsure")
+        return Sentence("", "The model ranks patients worse than the baseline.", "bad")
+    return Sentence("", "The model is not shown to rank better than the baseline.", "unsure")
 
 
 def findings(contents: Contents) -> Iterator[Sentence]:
@@ -49,13 +48,13 @@ def findings(contents: Contents) -> Iterator[Sentence]:
             share, caught = (figures[key].estimate for key in ("share_flagged", "sensitivity"))
             cutoff = contents.cutoffs[name]
             text = (
-                f"Under a risk of {cutoff.risk:.1%} it rules out {share:.0%} of patients, and "
-                f"with them {1 - caught:.1%} of the events."
+                f"Under a risk of {cutoff.risk:.1%} it rules out {_percent(share)} of patients, "
+                f"and with them {1 - caught:.1%} of the events."
                 if cutoff.below
-                else f"From a risk of {cutoff.risk:.1%} it flags {share:.0%} of patients, and "
-                f"catches {caught:.0%} of the events."
+                else f"From a risk of {cutoff.risk:.1%} it flags {_percent(share)} of patients, "
+                f"and catches {_percent(caught)} of the events."
             )
-            yield Sentence(f"At {name}", text)
+            yield Sentence(f"Threshold “{name}”", text)
     if evidence.subgroups:
         yield _subgroups(evidence)
     for name, site in evidence.external.items():
@@ -63,7 +62,7 @@ def findings(contents: Contents) -> Iterator[Sentence]:
             level = _calibration(site.model)
             text = f"AUROC is {site.model['auroc'].estimate:.2f}. {level.text}"
             tone = "bad" if headline(site).tone == "bad" else level.tone
-            yield Sentence(f"At {name}", text, tone)
+            yield Sentence(f"Site “{name}”", text, tone)
 
 
 def _side(figure: Estimate, value: float) -> int:
@@ -95,22 +94,26 @@ def _is_off(ratio: Estimate | None) -> bool:
 def _calibration(figures: Figures) -> Sentence:
     level, slope = figures.get("oe_ratio"), figures.get("calibration_slope")
     if level is None or slope is None:
-        return Sentence("Risks", "Their calibration could not be estimated.", "unsure")
+        return Sentence("Calibration", "It could not be estimated.", "unsure")
     rates = (
         f"{figures['mean_risk'].estimate:.1%} predicted, "
         f"{figures['observed_risk'].estimate:.1%} observed"
     )
     if _is_off(level):
         return Sentence(
-            "Risks", f"Risks run too {'low' if level.estimate > 1 else 'high'}: {rates}.", "bad"
+            "Calibration",
+            f"Risks run too {'low' if level.estimate > 1 else 'high'}: {rates}.",
+            "bad",
         )
     if _is_off(slope):
         fault = "too extreme" if slope.estimate < 1 else "too close to the average"
-        return Sentence("Risks", f"Risks are {fault}: the slope is {slope.estimate:.2f}.", "bad")
+        return Sentence(
+            "Calibration", f"Risks are {fault}: the slope is {slope.estimate:.2f}.", "bad"
+        )
     if all(_side(r, _CLOSE[0]) > 0 > _side(r, _CLOSE[1]) for r in (level, slope)):
-        return Sentence("Risks", f"Risks are close to what happened: {rates}.", "good")
+        return Sentence("Calibration", f"Risks are close to what happened: {rates}.", "good")
     return Sentence(
-        "Risks", f"Overall, {rates}; the data cannot rule out miscalibration.", "unsure"
+        "Calibration", f"Overall, {rates}; the data cannot rule out miscalibration.", "unsure"
     )
 
 
@@ -134,3 +137,7 @@ def _subgroups(evidence: Evidence) -> Sentence:
     if small := len(groups) - len(judged):
         text += f" Too small to judge: {small} of {len(groups)} subgroups."
     return Sentence("For whom", text, "bad" if behind or off else "plain")
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if 0.05 <= share <= 0.95 else f"{share:.1%}"

@@ -51,14 +51,15 @@ def evidence_shape(
         "hazard_ratio_per_group": tested,
         "proportional_hazards_p": {},
     }
-    cohort = figures | {
+    cohort: Shape = {
+        **figures,
         "subgroups": {name: {ANY: figures} for name in subgroups},
         "parts": {ANY: figures},
         "deciles": {f"top_{share}": decisions for share in range(10, 100, 10)},
         "risk_groups": {ANY: groups},
     }
     algorithms: Shape = {ANY: {"model": statistics, "minus": {ANY: differences}}}
-    return cohort | {"algorithms": algorithms, "external": dict.fromkeys(sites, cohort)}
+    return {**cohort, "algorithms": algorithms, "external": dict.fromkeys(sites, cohort)}
 
 
 def gate_faults(gate: str, shape: Shape) -> Iterator[str]:

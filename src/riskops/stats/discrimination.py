@@ -25,8 +25,8 @@ def ranked_auroc(event: Bools, rank: Ints, weight: Floats) -> Linearised:
     area = float(cases @ outranked / cases.sum())
     placement = np.where(event, outranked[rank], outranking[rank])
 
-    def divisor(side: Bools, mass: Floats) -> float:
-        rows = np.count_nonzero(weight[side])
+    def divisor(side: Bools, mass: np.ndarray) -> float:
+        rows = int(np.count_nonzero(weight[side]))
         return float(mass.sum() * np.sqrt(max(rows - 1, 1) / rows))
 
     size = np.where(event, divisor(event, cases), divisor(~event, others))

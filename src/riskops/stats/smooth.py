@@ -126,4 +126,4 @@ def _spline(x: Floats, knots: Floats) -> Floats:
 
 def _cube(x: Floats, knot: float) -> Floats:
     past = np.maximum(x - knot, 0)
-    return past * past * past
+    return np.asarray(past * past * past)

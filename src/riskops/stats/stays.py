@@ -22,9 +22,9 @@ def over_stays(sample: Sample, alert: Bools, stay: Ints, day: Floats) -> dict[st
     burden = ratio(np.bincount(stay, alert).astype(np.float64), days)
     figures = {"alerts_per_patient_day": burden.interval(patients, lambda rate: max(rate, 0.0))}
     if had_event.sum() >= SMALLEST_COUNT:
-        share = ratio(caught * 1.0, had_event * 1.0)
+        share = ratio(caught.astype(float), had_event.astype(float))
         figures["stays_caught"] = share.proportion(patients, len(np.unique(patients[had_event])))
     has_times = (outcomes.time[sample.event] < outcomes.window).any()
     if has_times and caught.sum() >= SMALLEST_COUNT:
-        figures["lead_time_days"] = ratio(lead, caught * 1.0).interval(patients)
+        figures["lead_time_days"] = ratio(lead, caught.astype(float)).interval(patients)
     return figures

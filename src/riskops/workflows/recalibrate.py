@@ -30,6 +30,7 @@ def recalibrate(
         raise RiskopsError("The prevalence is a share between 0 and 1, such as 0.02.")
     registry = Registry()
     version = registry.resolve(model)
+    registry.admit(version.name)
     old = registry.load(version)
     study, training = _to_prevalence(old, prevalence) if data is None else _to_site(old, data)
     inherited = [w for w in old.record.warnings if w not in study.dataset.warnings]

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from riskops.cohort import build_dataset
+from riskops.core.errors import RiskopsError
 from riskops.core.frozen import Frozen
 from riskops.core.progress import Progress, silent
+from riskops.evidence.corrections import at_prevalence
 from riskops.training import train_model
 from riskops.workflows.load import load
-from riskops.workflows.train import seal
+from riskops.workflows.seal import open_study, seal
 
 _TOLERANCE = 1e-9
 
@@ -29,10 +30,14 @@ def reproduce(model: str, progress: Progress = silent) -> Reproduced:
     """Every fit is done afresh, and nothing is registered."""
     loaded = load(model)
     sealed = loaded.bundle
+    if sealed.record.recalibrated_from:
+        raise RiskopsError(
+            f"{loaded.version} is a recalibration. Reproduce the version it corrects."
+        )
     progress("Building the cohort", 0, 0)
-    dataset = build_dataset(sealed.spec)
-    dataset.require_events()
-    again = seal(sealed.spec, dataset, train_model(sealed.spec, dataset, progress))
+    study, sites = open_study(sealed.spec)
+    dataset = study.dataset
+    again = seal(study, sites, at_prevalence(study, train_model(sealed.spec, dataset, progress)))
     differences = dict(_differences(sealed.evidence.model_dump(), again.evidence.model_dump()))
     return Reproduced(
         name=loaded.version.name,

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from riskops.cohort import build_dataset
 from riskops.cohort.leaks import likely_leaks
 from riskops.core.frozen import Frozen
 from riskops.core.libraries import library_versions
@@ -13,12 +14,13 @@ from riskops.evidence.gates import judge_gates
 from riskops.evidence.profile import build_profile
 from riskops.evidence.record import Mark, Record
 from riskops.evidence.sample_size import sample_size
-from riskops.evidence.sites import judge_at
+from riskops.evidence.sites import judge_at, open_sites
 from riskops.evidence.study import Study
 from riskops.model.equation import coefficients
 from riskops.registry.bundle import REPORT, Bundle
 from riskops.registry.store import Registry
 from riskops.report import Cohort, Contents, keep_report, render_report
+from riskops.spec import Spec
 from riskops.training import Training
 from riskops.training.store import keep_held_out
 
@@ -30,9 +32,18 @@ class Trained(Frozen):
     events: int
     evidence: Evidence
     gates: dict[str, bool]
+    objections: tuple[str, ...]
+    """Why the registry would refuse to approve it, by its gates and the policy."""
     warnings: tuple[str, ...]
     coefficients: dict[str, float]
     report: Path
+
+
+def open_study(spec: Spec) -> tuple[Study, dict[str, Study]]:
+    """The cohort and the external sites', so that a fault in any is found before the search."""
+    dataset = build_dataset(spec)
+    dataset.require_events()
+    return Study.of(spec, dataset), open_sites(dataset.definition, spec)
 
 
 def seal(
@@ -107,6 +118,7 @@ def register(registry: Registry, study: Study, training: Training, bundle: Bundl
         events=study.dataset.events,
         evidence=bundle.evidence,
         gates={gate.name: gate.passed for gate in gates},
+        objections=tuple(registry.objections(version)),
         warnings=bundle.record.warnings,
         coefficients=bundle.record.coefficients,
         report=keep_report(f"{version.name}-{version.number}", bundle.files[REPORT]),

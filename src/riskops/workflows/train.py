@@ -1,16 +1,13 @@
 """`train`: from a spec to a registered version."""
 
-from riskops.cohort import build_dataset
 from riskops.core.progress import Progress, silent
 from riskops.evidence.corrections import at_prevalence
-from riskops.evidence.sites import open_sites
-from riskops.evidence.study import Study
 from riskops.registry.store import Registry
 from riskops.training import train_model
 from riskops.training.checkpoints import Checkpoints
 from riskops.workflows.check import SpecLike, check
 from riskops.workflows.seal import Trained as Trained
-from riskops.workflows.seal import register, seal
+from riskops.workflows.seal import open_study, register, seal
 
 
 def train(
@@ -24,9 +21,8 @@ def train(
     if quick:
         spec = spec.model_copy(update={"validation": spec.validation.cut_down()})
     progress("Building the cohort", 0, 0)
-    dataset = build_dataset(spec)
-    dataset.require_events()
-    study, sites = Study.of(spec, dataset), open_sites(dataset.definition, spec)
+    study, sites = open_study(spec)
+    dataset = study.dataset
     registry = Registry()
     registry.admit(spec.name)
     checkpoints = Checkpoints.for_run(spec, dataset)
