@@ -65,13 +65,14 @@ def seal(
     }
     evidence = findings.evidence.model_copy(update=more)
     at_sites = [f"At {name}: {w}" for name, site in sites.items() for w in site.dataset.warnings]
+    marked = dict.fromkeys((*dataset.marks, *marks))
     record = Record(
         trained_at=datetime.now(UTC),
         rows=len(dataset),
         events=dataset.events,
         attrition=dataset.attrition,
         warnings=(*dataset.warnings, *training.notes, *likely_leaks(dataset), *at_sites),
-        marks=tuple(m for m in marks if m != "uncorrected_sampling" or not spec.prevalence),
+        marks=tuple(m for m in marked if m != "uncorrected_sampling" or not spec.prevalence),
         folds=training.folds,
         final=training.final,
         curves=training.curves,

@@ -20,6 +20,8 @@ from riskops.registry.bundle import Bundle
 from riskops.registry.store import Registry
 from riskops.report import Cohort, Contents, keep_report, render_report
 from riskops.sources.table import Tabular
+from riskops.spec.fields import locate
+from riskops.spec.sites import site_at
 from riskops.spec.validation import Validation
 from riskops.training.store import development_rows
 
@@ -50,9 +52,7 @@ def validate(model: str, data: Tabular, *, site: str | None = None) -> Validated
     bundle = registry.load(version)
     study = unseen_site(bundle, data)
     findings, dataset = judge_at(study, bundle.model), study.dataset
-    site = site or (
-        Path(data).name.split(".")[0] if isinstance(data, str | os.PathLike) else "site"
-    )
+    site = site or (Path(str(data)).name.split(".")[0] if _is_path(data) else "") or "site"
     result = Validated(
         name=version.name,
         version=version.number,
@@ -89,11 +89,13 @@ def unseen_site(bundle: Bundle, data: Tabular) -> Study:
     spec, definition = bundle.spec, bundle.model.definition
     if isinstance(data, str) and data in spec.validation.external:
         study = open_site(definition, spec.at(spec.validation.external[data]))
-    elif isinstance(data, str | os.PathLike) and Path(data).suffix.lower() in (".yaml", ".yml"):
-        tree = read_document(Path(data))
+    elif _is_path(data) and str(data).lower().endswith((".yaml", ".yml")):
+        tree = read_document(Path(str(data)))
         nested = Node({"external": replace(tree, value={"site": tree})}, tree.file, tree.line)
         study = open_site(definition, spec.at(checked(Validation, nested).external["site"]))
-    else:
+    elif _is_path(data):
+        study = open_site(definition, spec.at(site_at(locate(str(data)), spec.data)))
+    else:  # A URL may hold a password, so it never enters the spec.
         study = open_site(definition, spec, data)
     dataset, digests = study.dataset, (bundle.digest, *bundle.record.recalibrated_from)
     seen = np.logical_or.reduce([development_rows(dataset, digest) for digest in digests])
@@ -109,3 +111,7 @@ def unseen_site(bundle: Bundle, data: Tabular) -> Study:
         )
         study = replace(study, dataset=replace(dataset, warnings=(*dataset.warnings, warning)))
     return study
+
+
+def _is_path(data: Tabular) -> bool:
+    return isinstance(data, str | os.PathLike) and "://" not in str(data)
