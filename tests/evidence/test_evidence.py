@@ -8,8 +8,10 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 from support import patients, write_spec
+from typer.testing import CliRunner
 
 import riskops
+from riskops.cli import app
 from riskops.evidence.wording import LABELS
 from riskops.registry.store import Registry
 from riskops.spec.gates import ANY, AT_A_THRESHOLD, DIFFERENCES, STATISTICS, evidence_shape
@@ -187,3 +189,13 @@ def test_the_verdict_names_risks_that_run_too_high(predicted):
 def test_bad_predictions_are_refused(predicted, change, options, message):
     with pytest.raises(riskops.RiskopsError, match=message):
         riskops.evaluate(predicted.assign(**change), risk="risk", outcome="y", **options)
+
+
+def test_the_command_line(predicted, tmp_path):
+    predicted.to_csv(tmp_path / "p.csv", index=False)
+    line = f"evaluate {tmp_path / 'p.csv'} --risk risk --outcome y --baseline b --group ward"
+    printed = CliRunner().invoke(app, line.split()).stdout
+    assert f"{roc_auc_score(predicted.y, predicted.risk):.3f}" in printed
+    result = json.loads(CliRunner().invoke(app, [*line.split(), "--json"]).stdout)
+    assert (result["rows"], result["events"]) == (600, predicted.y.sum())
+    assert list(result["evidence"]["subgroups"]["ward"]) == ["No", "east", "west"]

@@ -19,6 +19,7 @@ from riskops.evidence.predictions import (
 from riskops.stats.decisions import decisions
 from riskops.stats.discrimination import auroc
 from riskops.stats.estimate import ratio, within_unit
+from riskops.stats.numerics import quietly
 from riskops.stats.performance import Performance, existing
 from riskops.stats.sample import Sample
 from riskops.stats.smooth import quantiles
@@ -27,7 +28,7 @@ from riskops.stats.stays import over_stays
 MOST_LEVELS = 50
 
 
-@np.errstate(all="ignore")  # A figure that does not exist comes out as NaN, and is left out.
+@quietly()
 def assess(p: Predictions) -> Evidence:
     evidence = _core(p)
     if not evidence.model:
@@ -40,7 +41,7 @@ def assess(p: Predictions) -> Evidence:
     return evidence.model_copy(update=breakdowns)
 
 
-@np.errstate(all="ignore")
+@quietly()
 def compare_algorithms(sample: Sample, risks: dict[str, Floats]) -> dict[str, Contender]:
     sides = {name: Performance(sample, risk, risk) for name, risk in risks.items()}
     return {

@@ -51,12 +51,14 @@ def _describe(dataset: Dataset, feature: Feature) -> Characteristic:
     levels = Levels.of(column.cast("string"))
     sizes = np.bincount(levels.codes)
     named = [c for c in np.argsort(-sizes, kind="stable")[:_MOST_LEVELS] if not is_small(sizes[c])]
+    rest = "(all others)"
     if named and is_small(sizes.sum() - sizes[named].sum()):
-        named.pop()  # The total would give a small remainder away.
+        # Alone, a small remainder could be worked out from the total.
+        rest = f"{levels.names[named.pop()]}, and rarer levels"
     named.sort(key=lambda code: natural_order(levels.names[code]))
     groups = {levels.names[code]: levels.codes == code for code in named}
     if len(named) < len(sizes):
-        groups["(all others)"] = ~np.isin(levels.codes, named)
+        groups[rest] = ~np.isin(levels.codes, named)
     lines = {name: _shares(rows, event) for name, rows in groups.items()}
     plain = [name for name, cells in lines.items() if not any("<" in cell for cell in cells)]
     if plain and len(lines) - len(plain) == 1:

@@ -10,6 +10,7 @@ from riskops.evidence.predictions import Predictions, is_enough
 from riskops.evidence.risk_groups import Grouped
 from riskops.stats.decisions import net_benefit_curve
 from riskops.stats.incidence import LifeTable
+from riskops.stats.numerics import quietly
 from riskops.stats.outcomes import EVENT
 from riskops.stats.sample import Sample
 from riskops.stats.smooth import CalibrationCurve, equal_groups
@@ -47,7 +48,7 @@ class Plots:
     incidence: dict[str, dict[str, Line]] = field(default_factory=dict)
 
 
-@np.errstate(all="ignore")
+@quietly()
 def draw(p: Predictions, groups: dict[str, Grouped]) -> Plots:
     p = p.once
     applies = ~np.isnan(p.baselines[0].points) if p.baselines else np.zeros(len(p.risk), dtype=bool)

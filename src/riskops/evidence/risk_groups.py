@@ -10,6 +10,7 @@ from riskops.evidence.evidence import RiskGroup, RiskGroups
 from riskops.evidence.predictions import counts, is_enough
 from riskops.stats.cox import Cox
 from riskops.stats.estimate import Estimate
+from riskops.stats.numerics import quietly
 from riskops.stats.sample import Sample
 
 
@@ -28,7 +29,7 @@ class Grouped:
         return bool((outcomes.time < outcomes.window).any() and (self.sample.sampling == 1).all())
 
 
-@np.errstate(all="ignore")
+@quietly()
 def assess_groups(grouped: Grouped) -> RiskGroups:
     """A group with few events, or few without, shows no figure and is left out of the Cox fit."""
     parts = {int(g): grouped.sample[grouped.group == g] for g in np.unique(grouped.group)}

@@ -39,8 +39,9 @@ class Sample:
 
     @cached_property
     def clusters(self) -> Ints | None:
-        """Each row's patient, if any patient repeats."""
-        return self.patients if np.bincount(self.patients, minlength=1).max() > 1 else None
+        """Each row's patient, numbered without gaps, if any patient repeats."""
+        rows = np.bincount(self.patients, minlength=1)
+        return (np.cumsum(rows > 0) - 1)[self.patients] if rows.max() > 1 else None
 
     @cached_property
     def is_censored(self) -> bool:

@@ -1,0 +1,19 @@
+"""The setting in which statistics are worked out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+_LIBRARIES = ThreadpoolController()
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """A figure that does not exist comes out as NaN, with no warning.
+
+    BLAS keeps to one thread: the products here are many and thin, and threads only wait on them.
+    """
+    with np.errstate(all="ignore"), _LIBRARIES.limit(limits=1, user_api="blas"):
+        yield
