@@ -199,3 +199,10 @@ def test_the_command_line(predicted, tmp_path):
     result = json.loads(CliRunner().invoke(app, [*line.split(), "--json"]).stdout)
     assert (result["rows"], result["events"]) == (600, predicted.y.sum())
     assert list(result["evidence"]["subgroups"]["ward"]) == ["No", "east", "west"]
+
+
+@pytest.mark.parametrize(("rule", "bias"), [("negative", "too low"), ("exclude", "too high")])
+def test_a_tables_rule_for_short_follow_up_states_its_bias(tmp_path, rule, bias):
+    text = f"outcome: {{follow_up: {{time: days, unit: d}}, incomplete_follow_up: {rule}}}"
+    rows = patients(400).assign(days=[10, 30] * 200)
+    assert bias in riskops.plan(write_spec(tmp_path, text, rows)).warnings[0]

@@ -6,15 +6,31 @@ import numpy as np
 
 from riskops.cohort.attrition import Attrition
 from riskops.core.arrays import Bools
+from riskops.core.masking import show_count
 from riskops.spec.outcome import IncompleteFollowUp
 from riskops.stats.outcomes import Outcomes
 
+_BIAS = {
+    "exclude": "Rows observed for less than the window were left out. That is unbiased only if "
+    "patients who leave early are at the same risk as those who stay.",
+    "exclude_non_cases": "Rows observed for less than the window were left out unless they had "
+    "the outcome, so the event rate and the risks are too high.",
+    "negative": "Rows observed for less than the window count as having no outcome, so the event "
+    "rate and the risks are too low if outcomes happened out of sight.",
+}
+
 
 def settle_follow_up(
-    outcomes: Outcomes, rule: IncompleteFollowUp, ended_early: Bools, attrition: Attrition
+    outcomes: Outcomes,
+    rule: IncompleteFollowUp,
+    ended_early: Bools,
+    attrition: Attrition,
+    warnings: list[str],
 ) -> Outcomes:
     """`ended_early` marks rows, cases among them, whose observation stopped inside the window."""
     censored = outcomes.censored
+    if rule in _BIAS and (incomplete := int((censored & attrition.kept).sum())):
+        warnings.append(f"{_BIAS[rule]} This bears on {show_count(incomplete)} rows.")
     if rule == "exclude":
         attrition.remove("follow-up incomplete", censored | (ended_early & outcomes.event))
     elif rule == "exclude_non_cases":

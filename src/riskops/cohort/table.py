@@ -106,7 +106,7 @@ def table_dataset_like(
     spec = spec.model_copy(update={"features": features, "data": data})
     dataset = _dataset(spec, raw, compile_table(spec, raw, definition.columns))
     warnings = [f"The data has no `{name}`, so it is missing for every row." for name in absent]
-    return replace(dataset, definition=definition, warnings=tuple(warnings))
+    return replace(dataset, definition=definition, warnings=(*dataset.warnings, *warnings))
 
 
 def _dataset(spec: Spec, raw: RawTable, compiled: CompiledTable) -> Dataset:
@@ -115,7 +115,8 @@ def _dataset(spec: Spec, raw: RawTable, compiled: CompiledTable) -> Dataset:
     rows = _definition(spec, compiled, compiled.program).rows_from(inputs, {})
     attrition = Attrition("rows in the table", len(rows))
     attrition.apply(compiled.criteria, rows.values)
-    outcomes, parts = compiled.outcome.read(rows.values, attrition)
+    warnings: list[str] = []
+    outcomes, parts = compiled.outcome.read(rows.values, attrition, warnings)
     kept = np.flatnonzero(attrition.kept)
     _check_identifiers(definition, rows, attrition.kept, raw)
     rows = rows.take(kept)
@@ -134,6 +135,7 @@ def _dataset(spec: Spec, raw: RawTable, compiled: CompiledTable) -> Dataset:
             }
         ),
         parts={name: part[kept] for name, part in parts.items()},
+        warnings=tuple(warnings),
         queries=(compiled.program.sql,) if compiled.program.sql else (),
     )
 

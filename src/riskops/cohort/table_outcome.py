@@ -49,7 +49,9 @@ class TableOutcome:
     def columns(self) -> list[str]:
         return [*self.events, *([self.time] if self.time else []), *(self.competing or ())]
 
-    def read(self, values: pa.Table, attrition: Attrition) -> tuple[Outcomes, dict[str, Bools]]:
+    def read(
+        self, values: pa.Table, attrition: Attrition, warnings: list[str]
+    ) -> tuple[Outcomes, dict[str, Bools]]:
         """Every row's outcome, and the parts of a composite. Rows without one leave the cohort."""
         true, unknown = zip(*(truth(values, column) for column in self.events), strict=True)
         event = np.logical_or.reduce(true)
@@ -58,6 +60,11 @@ class TableOutcome:
             outcomes = Outcomes.binary(event, self.spec.window / DAY)
         else:
             outcomes = self._timed(values, event, self._days(values, self.time), attrition)
+            rule = self.spec.incomplete_follow_up or "weight"
+            # A table does not say how long a case would have stayed under observation, so its
+            # `exclude` spares the cases.
+            rule = "exclude_non_cases" if rule == "exclude" else rule
+            outcomes = settle_follow_up(outcomes, rule, outcomes.censored, attrition, warnings)
         parts = {
             text: part & outcomes.event for text, part in zip(self.spec.event, true, strict=True)
         }
@@ -76,10 +83,7 @@ class TableOutcome:
         early = "outcome before the window opens"
         attrition.remove_if_any(early, (status == 1) & (time <= spec.after / DAY))
         attrition.remove_if_any("follow-up ended before the index time", time < 0)
-        outcomes = Outcomes.within(status, time, spec.window / DAY, spec.type == "time_to_event")
-        # A table does not say how long a case would have stayed under observation.
-        rule = spec.incomplete_follow_up or "weight"
-        return settle_follow_up(outcomes, rule, outcomes.censored, attrition)
+        return Outcomes.within(status, time, spec.window / DAY, spec.type == "time_to_event")
 
     def _days(self, values: pa.Table, column: str) -> Floats:
         assert self.spec.follow_up is not None

@@ -16,15 +16,6 @@ from riskops.spec.cohort import Moment
 from riskops.spec.outcome import Outcome
 from riskops.stats.outcomes import COMPETING, EVENT, NONE, Outcomes
 
-_BIAS = {
-    "exclude": "Rows observed for less than the window were left out. That is unbiased only if "
-    "patients who leave early are at the same risk as those who stay.",
-    "exclude_non_cases": "Rows observed for less than the window were left out unless they had "
-    "the outcome, so the event rate and the risks are too high.",
-    "negative": "Rows observed for less than the window count as having no outcome, so the event "
-    "rate and the risks are too low if outcomes happened out of sight.",
-}
-
 
 @dataclass(frozen=True)
 class RecordsOutcome:
@@ -72,9 +63,7 @@ class RecordsOutcome:
         rule = spec.incomplete_follow_up or "weight"
         ended_early = np.minimum(rival, closes) > t + window
         ended_early &= points["closed"] < t + window
-        if rule in _BIAS and (incomplete := int((outcomes.censored & attrition.kept).sum())):
-            warnings.append(f"{_BIAS[rule]} This bears on {show_count(incomplete)} rows.")
-        outcomes = settle_follow_up(outcomes, rule, ended_early, attrition)
+        outcomes = settle_follow_up(outcomes, rule, ended_early, attrition, warnings)
         unobserved = attrition.kept & outcomes.event & (_earliest(end) > points["closed"])
         if rule == "weight" and unobserved.any():
             warnings.append(
