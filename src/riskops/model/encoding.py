@@ -63,6 +63,10 @@ class Encoding(Frozen):
         return [*(feature.name for feature in self.dense), *self.sparse]
 
     @cached_property
+    def dense_names(self) -> list[str]:
+        return [feature.name for feature in self.dense]
+
+    @cached_property
     def categorical(self) -> Bools:
         return np.array([feature.levels is not None for feature in self.dense], dtype=bool)
 

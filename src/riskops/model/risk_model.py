@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -40,6 +41,15 @@ class Scores:
     """The first baseline, NaN where it does not apply."""
     warnings: list[tuple[Bools, str]]
     """Each warning, with the rows that it is about."""
+
+    @cached_property
+    def flag_names(self) -> list[list[str]]:
+        """The thresholds that each row crossed."""
+        names: list[list[str]] = [[] for _ in range(len(self.risk))]
+        for name, flags in self.flags.items():
+            for i in flags.nonzero()[0].tolist():
+                names[i].append(name)
+        return names
 
     def table(self) -> pa.Table:
         """The columns that `predict` writes."""

@@ -5,14 +5,16 @@ import json
 import logging
 import threading
 import time
+from dataclasses import replace
 
+import pyarrow as pa
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from riskops.core.errors import DataError, RiskopsError
-from riskops.model import RiskModel
+from riskops.registry.bundle import Bundle
 from riskops.registry.store import Registry, Version
 from riskops.serving.log import PredictionLog
 from riskops.serving.requests import answers, read_rows
@@ -30,7 +32,7 @@ class Endpoints:
         registry = Registry()
         self._authorization = f"Bearer {key}".encode()
         self._log = PredictionLog()
-        self._served: dict[str, tuple[Version, RiskModel]] = {}
+        self._served: dict[str, tuple[Version, Bundle]] = {}
         self._faults: set[str] = set()
         self._report(self._take_up_champions(registry))
         threading.Thread(target=self._follow, args=(registry,), daemon=True).start()
@@ -56,7 +58,9 @@ class Endpoints:
                 self._served.pop(name, None)
             elif not current or current[0] != champion:
                 try:
-                    self._served[name] = champion, registry.load(champion).model
+                    bundle = registry.load(champion)
+                    assert bundle.model
+                    self._served[name] = champion, bundle
                 except RiskopsError as error:
                     faults.add(f"{champion}: {error}")
         return faults
@@ -72,7 +76,8 @@ class Endpoints:
             return _error(401, "Send `Authorization: Bearer KEY` with a valid key.")
         if not (served := self._served.get(request.path_params["name"])):
             return _error(404, "No approved model has that name.")
-        version, model = served
+        version, bundle = served
+        model = bundle.model
         try:
             sent = json.loads(await request.body())["rows"]
         except (ValueError, KeyError, TypeError):
@@ -84,8 +89,10 @@ class Endpoints:
         except DataError as error:
             return _error(422, str(error))
         column = model.definition.id
-        ids = scores.rows.values[column].to_pylist() if column else [None] * len(sent)
-        keys = self._log.append(version.name, version.number, model, scores, ids)
+        ids = [None if (id_ := row.get(column or "")) is None else str(id_) for row in sent]
+        scores = replace(scores, rows=replace(scores.rows, id=pa.array(ids, pa.string())))
+        logged = self._log.append(version, bundle, scores, ["default"] * len(sent))
+        keys = [each.prediction_id for each in logged]
         predictions = answers(model.definition, sent, scores, keys)
         return JSONResponse(
             {"model": version.name, "version": version.number, "predictions": predictions}
