@@ -41,9 +41,14 @@ def check(
 def plan(
     spec: SpecFile,
     sql: Annotated[bool, typer.Option("--sql", help="Print the queries.")] = False,
+    patient: Annotated[
+        str | None, typer.Option(help="Show this patient's events, and the values drawn from them.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the cohort, likely leaks and the work that training would do."""
+    if patient is not None:
+        return _print_timeline(spec, patient, as_json)
     result = riskops.plan(spec)
     if as_json:
         return print_json(result)
@@ -66,6 +71,21 @@ def plan(
     for query in result.sql if sql else ():
         say(f"\n{query};")
     say(f"\nNext: riskops train {shlex.quote(str(spec))}")
+
+
+def _print_timeline(spec: Path, patient: str, as_json: bool) -> None:
+    from riskops.cohort.records.timeline import timeline
+
+    found = timeline(riskops.check(spec), patient)
+    if as_json:
+        return print_json(found)
+    if found.events:
+        print_table(list(found.events[0]), (list(event.values()) for event in found.events))
+    for row in found.rows:
+        say(f"Index time {row.index_time}: {row.standing}")
+        print_table(["Variable", "Value"], row.values.items())
+    if not found.rows:
+        say("This patient has no index time.")
 
 
 @commands.command()

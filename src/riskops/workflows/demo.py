@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shutil
 import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,12 +13,33 @@ from typing import Any
 from riskops.core import settings
 from riskops.core.frozen import Frozen
 from riskops.core.processes import free_port
-from riskops.sources.writing import write_table
-from riskops.synthetic.stays import made_up_stays
 from riskops.workflows.approve import approve
 from riskops.workflows.monitor import Monitored, monitor
 from riskops.workflows.serve import serve
+from riskops.workflows.synth import synth
 from riskops.workflows.train import Trained, train
+
+_RECORDS: dict[str, dict[str, Any]] = {
+    "records": {"patients": 10_000},
+    "drifted": {"patients": 1500, "seed": 1, "drift": 0.03},
+}
+_PATIENT = {
+    "id": "example",
+    "birth": "1946-05-02",
+    "sex": "female",
+    "time": "2025-03-09T14:00",
+    "events": [
+        {"code": "ICD10CM/I50.9", "time": "2024-11-20"},
+        {
+            "code": "Visit/IP",
+            "domain": "visit",
+            "time": "2025-03-04T09:30",
+            "end": "2025-03-09T14:00",
+        },
+        {"code": "LOINC/2160-0", "time": "2025-03-04T10:15", "value": 1.9, "unit": "mg/dL"},
+        {"code": "LOINC/1751-7", "time": "2025-03-04T10:15", "value": 3.4, "unit": "g/dL"},
+    ],
+}
 
 
 class Demo(Frozen):
@@ -37,19 +59,20 @@ def demo(tell: Callable[[str], None] = lambda step: None) -> Demo:
     )
     elsewhere = dict.fromkeys(("MLFLOW_TRACKING_URI", "RISKOPS_DATABASE_URI", "RISKOPS_POLICY"))
     with _environment(RISKOPS_HOME=str(home), RISKOPS_USER="demo-author", **elsewhere):
-        tell(f"1/4 Training {spec} on made-up stays")
-        write_table([made_up_stays(8000, seed=1)], home / "stays.csv")
+        tell(f"1/4 Training {spec} on made-up patient records")
+        for name, how in _RECORDS.items():
+            shutil.rmtree(home / name, ignore_errors=True)
+            synth(home / name, **how)
         trained = train(spec)
         tell("2/4 Approving it as a second user")
         with _environment(RISKOPS_USER="demo-reviewer"):
             approve(f"{trained.name}/{trained.version}")
-        tell("3/4 Calling the endpoint, from a lab feed that has switched to µmol/L")
-        rows = made_up_stays(500, seed=2, creatinine_factor=88.4).drop_columns("readmitted")
+        tell("3/4 Calling the endpoint with one patient's raw events")
         with serve(free_port(), key=key) as serving:
-            reply = _post(f"{serving.url}/models/{trained.name}/predict", key, rows.to_pylist())
-        tell("4/4 Monitoring the prediction log")
-        reply["predictions"] = reply["predictions"][:1]
-        return Demo(trained=trained, reply=reply, monitored=monitor(trained.name))
+            reply = _post(f"{serving.url}/models/{trained.name}/predict", key, [_PATIENT])
+        tell("4/4 Monitoring records in which the creatinine assay has drifted")
+        monitored = monitor(trained.name, home / "drifted")
+        return Demo(trained=trained, reply=reply, monitored=monitored)
 
 
 def _post(url: str, key: str, rows: list[dict[str, Any]]) -> dict[str, Any]:

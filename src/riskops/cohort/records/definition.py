@@ -128,7 +128,7 @@ class RecordsDefinition(Definition):
         tagged = self._checked(self._variable_tagger, records)
         time = checked_moment(index, "The index time", self._form)
         points, facts, absent = read_patient(patient or {}, time, self.facts, self.required_inputs)
-        rows = self._derive(
+        rows = self.rows_from(
             tagged, points, self.inputs(tagged, points, self._aggregator) | facts, absent
         )
         return replace(
@@ -262,11 +262,11 @@ class RecordsDefinition(Definition):
         return np.asarray(~np.any(fails, axis=0))
 
     def _rows(self, tagged: Tagged, points: Points, facts: FactTable | None) -> Rows:
-        return self._derive(
+        return self.rows_from(
             tagged, points, self.inputs(tagged, points, self._aggregator, facts), {}
         )
 
-    def _derive(
+    def rows_from(
         self,
         tagged: Tagged,
         points: Points,

@@ -90,7 +90,7 @@ def locate(tagged: Tagged, times: str, order: str = "subject, t") -> Points:
         records.db.table(
             f"""SELECT times.*, birth::BIGINT AS birth, sex, race, ethnicity,
                 coalesce(opened, {FOREVER}) AS opened, coalesce(closed, {-FOREVER}) AS closed,
-                coalesce({follows_sql("death", "t")}, {FOREVER}) AS death
+                coalesce({follows_sql("deaths.death", "t")}, {FOREVER}) AS death
             FROM ({times}) times ASOF LEFT JOIN {records.periods} periods
                 ON times.subject = periods.subject AND t >= opened
             LEFT JOIN {records.patients} patients ON times.subject = patients.subject
@@ -125,7 +125,8 @@ def index_points(tagged: Tagged, index: Index, outcome: Tag, seed: int, by_outco
         times = _ticks(tagged, index, origins, outcome)
     if index.cases and by_outcome:
         cases = f"""SELECT subject, min(time) + {micros(index.cases.offset)} AS t,
-            {-FOREVER} AS known FROM {tagged.of(outcome)} WHERE time > {-FOREVER} GROUP BY subject"""
+            {-FOREVER} AS known FROM {tagged.of(outcome)}
+            WHERE time > {-FOREVER} GROUP BY subject"""
         times = f"FROM ({times}) ANTI JOIN ({cases}) USING (subject) UNION ALL {cases}"
     return locate(tagged, times)
 
