@@ -46,12 +46,22 @@ for group in (
     app.add_typer(group.commands)
 
 
+class _WithoutPandas:
+    """Arrow imports pandas if it can, and that takes longer than many extractions do."""
+
+    def find_spec(self, name: str, path: object, target: object = None, /) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name, name=name)
+
+
 def main() -> None:
     # Stopping by signal takes the same way out as Ctrl-C, so servers and drafts are cleaned up.
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if sys.argv[1:2] == ["extract"]:
+        sys.meta_path.insert(0, _WithoutPandas())
     try:
         app()
     except RiskopsError as error:

@@ -119,7 +119,10 @@ def test_a_clock_runs_until_discharge_and_sees_no_ending_early(tmp_path):
     text = """
         cohort: {index: {every: 12h, offset: 12h}}
         outcome: {event: death, until: {event: visit_, at: end}}
-        variables: {fate: {last: visit_, field: text}, length: {last: visit_}, in_bed: {active: visit_}}
+        variables:
+          fate: {last: visit_, field: text}
+          length: {last: visit_}
+          in_bed: {active: visit_}
     """
     dataset = from_files(tmp_path, FILES, STAYS, text)
     assert columns(dataset, "subject", "outcome") == [("00123", 1)] * 3 + [("7", 0)] * 2

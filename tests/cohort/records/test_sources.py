@@ -129,7 +129,10 @@ def test_every_way_of_scoring_gives_the_training_values(made, dataset):
 
 def test_omop_dates_and_stays(tmp_path):
     files = {
-        "cdm/PERSON.csv": "PERSON_ID,year_of_birth,gender_concept_id\n-9066461348710750663,1950,8532",
+        "cdm/PERSON.csv": """
+            PERSON_ID,year_of_birth,gender_concept_id
+            -9066461348710750663,1950,8532
+        """,
         "cdm/observation_period.csv": """
             person_id,observation_period_start_date,observation_period_end_date
             -9066461348710750663,2019-01-01,2020-01-10
@@ -139,12 +142,12 @@ def test_omop_dates_and_stays(tmp_path):
             person_id,visit_occurrence_id,visit_concept_id,visit_start_date,visit_start_datetime,visit_end_date
             -9066461348710750663,9,9201,2020-01-01,2020-01-01 10:00,2020-01-05
             -9066461348710750663,2,9202,2020-03-01,2020-03-01 10:00,2020-03-01
-        """,  # noqa: E501
+        """,
         "cdm/condition_occurrence.csv": """
             person_id,condition_concept_id,condition_start_date,condition_start_datetime,visit_occurrence_id
             -9066461348710750663,5,2020-01-01,2020-01-01 10:00,9
             -9066461348710750663,5,2020-03-01,2020-03-01 00:00,2
-        """,  # noqa: E501
+        """,
     }
     text = """
         concepts: {visit_: [Visit/*], early: {codes: [OMOP/5], known: exact}}
@@ -186,7 +189,10 @@ def test_aces_labels(shared):
     ("name", "people"), [("mimic_iv_demo_omop", 100), ("synthea27nj_omop", 28)]
 )
 def test_other_omop_sets_load(shared, tmp_path, name, people):
-    text = "cohort: {index: {event: visit, pick: first}}\nvariables: {n: {count: [condition, drug, measurement]}}"
+    text = """
+        cohort: {index: {event: visit, pick: first}}
+        variables: {n: {count: [condition, drug, measurement]}}
+    """
     dataset = build_dataset(records_spec(tmp_path, text, f"{{omop: {shared}/data/{name}}}"))
     assert dataset.attrition[0].remaining == people
     assert dataset.variables["age"].null_count == dataset.variables["sex"].null_count == 0

@@ -15,7 +15,7 @@ from riskops.cohort.records.by_code import run_all
 from riskops.cohort.records.compiler import RecordsCompiler
 from riskops.cohort.records.definition import RecordsDefinition
 from riskops.cohort.records.facts import FactTable
-from riskops.cohort.records.index import DEATH, Points, index_points
+from riskops.cohort.records.index import DEATH, Points
 from riskops.cohort.records.tagging import Tag, Tagged, Tagger
 from riskops.core.errors import SpecError
 from riskops.core.masking import show_count
@@ -55,7 +55,7 @@ def records_dataset(spec: Spec, trained: RecordsDefinition | None = None) -> Dat
             *check_matches(tagger, tagged, "death" in draft.outcome),
         ]
 
-        points = index_points(tagged, draft.index, draft.outcome, draft.seed, by_outcome=True)
+        points = draft.points(tagged, by_outcome=True)
         attrition = _apply_criteria(draft, tagged, points, facts)
         points = points.take(attrition.narrow())
         outcomes, parts = compiler.outcome.read(tagged, points, attrition, warnings)

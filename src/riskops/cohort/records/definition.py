@@ -63,7 +63,7 @@ class RecordsDefinition(Definition):
         Under `first_eligible`, a patient who is never eligible has their first row.
         """
         with self._open(source) as (tagged, facts):
-            points = index_points(tagged, self.index, self.outcome, self.seed, by_outcome=False)
+            points = self.points(tagged, by_outcome=False)
             if self.index.rule == "first_eligible":
                 inside = self._eligible(tagged, points, facts)
                 never = pc.invert(pc.is_in(points.subject, points.subject.filter(inside)))
@@ -77,7 +77,7 @@ class RecordsDefinition(Definition):
     ) -> Rows:
         """The rows in the cohort whose index time is on a day, or on any day from `since`."""
         with self._open(source) as (tagged, facts):
-            points = index_points(tagged, self.index, self.outcome, self.seed, by_outcome=False)
+            points = self.points(tagged, by_outcome=False)
             is_new = (points["t"] > end_of(since or day) - DAY) & (points["t"] <= end_of(day))
             picks_first = self.index.rule == "first_eligible"
             if picks_first:
@@ -128,14 +128,9 @@ class RecordsDefinition(Definition):
         tagged = self._checked(self._variable_tagger, records)
         time = checked_moment(index, "The index time", self._form)
         points, facts, absent = read_patient(patient or {}, time, self.facts, self.required_inputs)
-        rows = self.rows_from(
-            tagged, points, self.inputs(tagged, points, self._aggregator) | facts, absent
-        )
-        return replace(
-            rows,
-            id=points.table["id"].combine_chunks(),
-            subject=points.table["id"].combine_chunks(),
-        )
+        id_ = points.table["id"].combine_chunks()
+        inputs = self.inputs(tagged, points, self._aggregator) | facts | {self.id: id_}
+        return replace(self.rows_from(tagged, points, inputs, absent), id=id_, subject=id_)
 
     def changed(self, **fields: Any) -> "RecordsDefinition":
         """A copy that, unlike `model_copy`'s, keeps nothing that was worked out for this one."""
@@ -225,6 +220,11 @@ class RecordsDefinition(Definition):
         check_units(tagger, tagged)
         list(check_values(tagger, tagged))
         return tagged
+
+    def points(self, tagged: Tagged, by_outcome: bool) -> Points:
+        return index_points(
+            tagged, self.index, self.outcome, self.seed, self.observed_before, by_outcome
+        )
 
     def inputs(
         self, tagged: Tagged, points: Points, aggregator: Aggregator, facts: FactTable | None = None

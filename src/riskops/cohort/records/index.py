@@ -1,6 +1,7 @@
 """Index times, and what is known of the patient at each."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from typing import Self
 
@@ -80,19 +81,25 @@ def follows_sql(death: str, t: str) -> str:
     return f"CASE WHEN {same_day} THEN {t} + 1 ELSE {death} END"
 
 
-def locate(tagged: Tagged, times: str, order: str = "subject, t") -> Points:
+def locate(
+    tagged: Tagged, times: str, order: str = "subject, t", from_start: bool = True
+) -> Points:
     """For a relation of `subject` and `t`, add the patient's traits, period and `death`.
 
     The period is the latest that had opened. Without one, it opens at the end of time.
+    Without `from_start` it does not matter when it opened, which can save a pass over the source.
     """
     records = tagged.records
+    if from_start or records.common_end is None:
+        period = f"ASOF LEFT JOIN {records.periods} p ON times.subject = p.subject AND t >= opened"
+    else:
+        period = f"CROSS JOIN (SELECT {-FOREVER} AS opened, {records.common_end} AS closed)"
     return Points(
         records.db.table(
             f"""SELECT times.*, birth::BIGINT AS birth, sex, race, ethnicity,
                 coalesce(opened, {FOREVER}) AS opened, coalesce(closed, {-FOREVER}) AS closed,
                 coalesce({follows_sql("deaths.death", "t")}, {FOREVER}) AS death
-            FROM ({times}) times ASOF LEFT JOIN {records.periods} periods
-                ON times.subject = periods.subject AND t >= opened
+            FROM ({times}) times {period}
             LEFT JOIN {records.patients} patients ON times.subject = patients.subject
             LEFT JOIN (SELECT subject, min(time) AS death FROM {tagged.of(DEATH)}
                 WHERE time > {-FOREVER} GROUP BY ALL) deaths ON times.subject = deaths.subject
@@ -108,7 +115,9 @@ def moments_sql(tagged: Tagged, moment: Moment) -> str:
         WHERE abs({column}) < {FOREVER} AND {column} <= {tagged.records.cut})"""
 
 
-def index_points(tagged: Tagged, index: Index, outcome: Tag, seed: int, by_outcome: bool) -> Points:
+def index_points(
+    tagged: Tagged, index: Index, outcome: Tag, seed: int, history: timedelta, by_outcome: bool
+) -> Points:
     """Every index time, in order. `first_eligible` is left to the caller.
 
     Without `by_outcome`, a case-control design places everyone by the controls' rule.
@@ -128,7 +137,8 @@ def index_points(tagged: Tagged, index: Index, outcome: Tag, seed: int, by_outco
             {-FOREVER} AS known FROM {tagged.of(outcome)}
             WHERE time > {-FOREVER} GROUP BY subject"""
         times = f"FROM ({times}) ANTI JOIN ({cases}) USING (subject) UNION ALL {cases}"
-    return locate(tagged, times)
+    from_start = bool(history or index.dates or index.cases or offset < 0)
+    return locate(tagged, times, from_start=from_start)
 
 
 def _origins(tagged: Tagged, index: Index) -> str:

@@ -174,11 +174,18 @@ class Tagger:
         where = (
             f"WHERE coalesce(CASE test {passes} ELSE true END, fault = {BOUNDED})" if tests else ""
         )
+        tested = {part for test in tests for name in test for part in self.fields(name)}
+        worked = [
+            name for name in parts if name in {*stored, *tested} or (tests and name == "fault")
+        ]
+        columns = [
+            "e.subject, e.time, m.tag, m.code_id, m.test",
+            *(f"{parts[n]} AS {n}" for n in worked),
+        ]
         records.db.keep(
             "tagged",
             f"""SELECT {", ".join(["subject, time, tag, code_id", *stored])} FROM (
-            SELECT e.subject, e.time, m.tag, m.code_id, m.test,
-                {", ".join(f"{sql} AS {name}" for name, sql in parts.items())}
+            SELECT {", ".join(columns)}
             FROM ({events}) e JOIN matches m ON {on if any_match else "false"}) {where}""",
         )
         implied = [f"time AS {name}" for name, sql in parts.items() if sql == "time"]

@@ -11,7 +11,6 @@ from riskops.cohort.records.audit import check_units
 from riskops.cohort.records.build import development_tagger
 from riskops.cohort.records.compiler import RecordsCompiler
 from riskops.cohort.records.facts import FactTable
-from riskops.cohort.records.index import index_points
 from riskops.cohort.records.tagging import Tagged, Tagger
 from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
@@ -46,7 +45,7 @@ def timeline(spec: Spec, subject: str) -> Timeline:
         compiler = RecordsCompiler(spec, records, facts, None)
         draft, usual = compiler.draft.changed(by_code=()), development_tagger(compiler)
         check_units(usual, tagged := usual.tag(records))
-        points = index_points(tagged, draft.index, draft.outcome, draft.seed, by_outcome=True)
+        points = draft.points(tagged, by_outcome=True)
         points = points.take(np.flatnonzero(pc.equal(points.subject, subject)))
         inputs = draft.inputs(tagged, points, Aggregator(draft.measures), facts)
         rows = draft.rows_from(tagged, points, inputs, {})

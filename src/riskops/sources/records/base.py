@@ -102,6 +102,8 @@ class Records(ABC):
     subject_type: pa.DataType = pa.string()
     cut = FOREVER
     """Nothing after this time is on record yet."""
+    common_end: int | None = None
+    """When everyone's observation ends, if that is known without reading `periods`."""
     is_synthetic = False
     warnings: tuple[str, ...] = ()
 

@@ -122,6 +122,7 @@ class ExportedRecords(FlatRecords):
             f"(FROM ({' UNION ALL BY NAME '.join(queries)}) "
             f"WHERE time <= {end_of(self.last_day)} AND {chosen})"
         )
+        self._note_latest(db.run(f"SELECT max(time) FROM {self.relation}")[0][0])
 
     def _load_people(self, stated: PatientTable) -> str:
         people = load_table(self.db, stated, "people")

@@ -5,7 +5,7 @@ from datetime import date
 
 from riskops.core.errors import DataError
 from riskops.sources.records.base import Code, Records, among
-from riskops.sources.records.clock import DAY, end_of
+from riskops.sources.records.clock import DAY
 from riskops.spec.data import EventsData, MedsData
 
 _MOST_LISTED = 2000
@@ -43,11 +43,15 @@ class FlatRecords(Records):
         """The periods, from a relation of each `subject`'s `earliest` and `latest` event."""
         if self.data.observed_until == "last_event":
             return f"(SELECT subject, earliest AS opened, latest AS closed FROM {spans})"
-        closed = end_of(self.last_day)
-        latest = self.db.run(f"SELECT max(latest) FROM {spans}")[0][0]
-        if latest is not None and latest < closed - 31 * DAY:
+        return f"(SELECT subject, earliest AS opened, {self.cut} AS closed FROM {spans})"
+
+    def _note_latest(self, latest: int | None) -> None:
+        """Check `observed_until` against the time of the last event of all."""
+        if self.data.observed_until == "last_event":
+            return
+        self.common_end = self.cut
+        if latest is not None and latest < self.cut - 31 * DAY:
             self.warnings += (
                 f"The records stop more than a month before `observed_until` ({self.last_day}), "
                 "so patients count as well for a time of which nothing is known.",
             )
-        return f"(SELECT subject, earliest AS opened, {closed} AS closed FROM {spans})"

@@ -75,7 +75,8 @@ class MedsRecords(FlatRecords):
         tests = ["true"]
         if subjects is not None:
             tests.append(among("subject_id", self.own_subjects(pa.array(subjects)).to_pylist()))
-        if self.last_day:
+        self._note_latest(latest := db.run(f"SELECT epoch_us(max(time)) FROM {scan}")[0][0])
+        if latest is not None and latest > self.cut:
             tests.append(f"(time IS NULL OR epoch_us(time) <= {end_of(self.last_day)})")
         chosen = ", ".join(f"{sql} AS {name}" for name, sql in (keys | parts).items())
         self.relation = (

@@ -54,7 +54,6 @@ class SentRecords(Records):
     """The patient is subject 0. `end: null` marks an event that is still going on."""
 
     keys = ("entry",)
-    columns = set(_SCHEMA.names)
     subject_type = pa.int64()
     patients = periods = ""
 
@@ -81,6 +80,9 @@ class SentRecords(Records):
             except (pa.ArrowException, OverflowError, UnicodeError):
                 kind = {"value": "a number", "abnormal": "true or false"}.get(field.name, "text")
                 raise DataError(f"An event's `{field.name}` must be {kind}.") from None
+        # Leaving out what no event has keeps the queries short.
+        empty = {n for n, a in zip(_SCHEMA.names, arrays, strict=True) if a.null_count == len(a)}
+        self.columns = set(_SCHEMA.names) - empty
         self.db.put("sent", pa.table(arrays, schema=_SCHEMA))
 
     def _row(self, event: Event) -> tuple[Any, ...]:
