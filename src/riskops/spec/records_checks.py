@@ -27,6 +27,9 @@ def fits_the_source(spec: Spec) -> Findings:
             yield path, "A site must be a table if `data` is, and patient records if it is not."
             continue
         yield from ((path, fault[1]) for fault in source_faults(spec.at(site)) if fault not in own)
+        index = spec.cohort.index
+        if index and index.dates and not (site.cohort and site.cohort.index):
+            yield path, "The index dates are of other patients. Give this site a `cohort.index`."
         for concept in getattr(site, "concepts", ()):
             if concept not in (known := Catalogue(spec.concepts).names):
                 yield (*path, "concepts", concept), _no_concept(concept, known)

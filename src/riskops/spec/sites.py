@@ -58,9 +58,13 @@ Site = Annotated[
 
 
 def data_at(data: Data, site: Site) -> Data:
-    """The site's source, with whatever it leaves unsaid taken from `data`."""
+    """The site's source, with whatever it leaves unsaid taken from `data`.
+
+    Tables of patients never carry over, since an id means someone else at another site.
+    """
     model = SOURCES[str(source_key(site))]
-    stated = dict(data) | {key: getattr(site, key) for key in site.model_fields_set}
+    shared = {key: value for key, value in data if key not in ("facts", "patients")}
+    stated = shared | {key: getattr(site, key) for key in site.model_fields_set}
     merged: Any = model.model_construct(
         **{k: v for k, v in stated.items() if k in model.model_fields}
     )
@@ -70,8 +74,20 @@ def data_at(data: Data, site: Site) -> Data:
 def site_at(location: object, like: Data) -> Site:
     """The site at a bare path or URL, for a model whose own source is `like`.
 
-    `as_of` does not carry over, since it would hide the new source's latest records.
+    `as_of` does not carry over, since it would hide the new source's latest records. A table of
+    facts is the file of the same name in the folder, unless this is the model's own source.
     """
+    site = _bare_site(location, like)
+    if isinstance(like, TableData) or like.facts is None:
+        return site
+    key, beside = str(source_key(site)), Path(str(location)) / Path(like.facts.table).name
+    if getattr(site, key) == getattr(like, key, None):
+        return site.model_copy(update={"facts": like.facts})
+    moved = like.facts.model_copy(update={"table": str(beside.absolute())})
+    return site.model_copy(update={"facts": moved if beside.is_file() else None})
+
+
+def _bare_site(location: object, like: Data) -> Site:
     if not isinstance(location, str | os.PathLike):
         raise DataError("Name the data by its folder, file or URL.")
     where = os.fspath(location)

@@ -1,4 +1,5 @@
 import re
+import textwrap
 
 import pytest
 from records_support import columns, from_files, from_meds, records_spec, write_meds
@@ -151,6 +152,14 @@ def test_codes_stay_text_and_facts_dates_and_fatal_codes_join(tmp_path):
         ("7@2020-01-01", True, False, 52000, 1, 19),
     ]
     assert dataset.parts["fatal"].tolist() == [False, True]
+    other = tmp_path / "other"
+    other.mkdir()
+    for name, content in FILES.items():
+        (other / name).write_text(textwrap.dedent(content).lstrip())
+    with pytest.raises(DataError, match="needs the fact `income`"):
+        next(dataset.definition.read(other))
+    (other / "f.csv").write_text("mrn,income\n7,10\n")
+    assert next(dataset.definition.read(other)).values["income"].to_pylist() == [None, 10]
 
 
 def test_codes_are_chosen_on_development_rows(tmp_path):

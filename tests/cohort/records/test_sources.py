@@ -127,6 +127,21 @@ def test_every_way_of_scoring_gives_the_training_values(made, dataset):
         same(definition.rows_from_events(events, times[i], patient), some.take([i]))
 
 
+def test_codes_group_by_ancestor_as_by_a_file(made, tmp_path):
+    (tmp_path / "groups.csv").write_text("code,group\nRxNorm/29046,C09\nRxNorm/52175,C09\n")
+    text = """
+        cohort: {index: {event: visit, pick: last}}
+        variables:
+          by_class: {count: drug, by_code: 50, ancestor: ATC 2nd}
+          by_file: {count: drug, by_code: 50, mapping: groups.csv}
+          plain: {count: both}
+        concepts: {both: [RxNorm/29046, RxNorm/52175]}
+    """
+    table = build_dataset(records_spec(tmp_path, text, f"{{omop: {made}/omop}}")).table()
+    assert table["by_class_ATC/C09"] == table["by_file_C09"] == table["plain"]
+    assert table["plain"].to_numpy().sum() > 100
+
+
 def test_omop_dates_and_stays(tmp_path):
     files = {
         "cdm/PERSON.csv": """

@@ -19,7 +19,6 @@ from riskops.cohort.records.index import DEATH, Points
 from riskops.cohort.records.tagging import Tag, Tagged, Tagger
 from riskops.core.errors import SpecError
 from riskops.core.masking import show_count
-from riskops.sources.columns import ARROW_TYPES
 from riskops.sources.records import open_records
 from riskops.spec import Spec
 from riskops.spec.cohort import Index
@@ -63,9 +62,6 @@ def records_dataset(spec: Spec, trained: RecordsDefinition | None = None) -> Dat
         points = points.take(kept)
 
         inputs = draft.inputs(tagged, points, Aggregator(draft.measures), facts)
-        inputs |= {
-            c.name: pa.nulls(len(points), ARROW_TYPES[c.kind]) for c in draft.facts if not facts
-        }
         values, membership = draft.derive(pa.table(inputs), {})
         rows = Rows(points.id, points.subject, points.index_time, values, membership)
         if draft.by_code and not trained:

@@ -25,7 +25,7 @@ from riskops.cohort.records.tagging import Tag, Tagged, Tagger
 from riskops.core.arrays import Bools
 from riskops.core.durations import Duration, format_duration
 from riskops.core.errors import DataError
-from riskops.sources.columns import Column
+from riskops.sources.columns import ARROW_TYPES, Column
 from riskops.sources.records import open_records
 from riskops.sources.records.base import Records
 from riskops.sources.records.clock import DAY, end_of, micros
@@ -204,8 +204,11 @@ class RecordsDefinition(Definition):
         data = data.model_copy(update={k: v for k, v in changes.items() if hasattr(data, k)})
         facts = FactTable(data.facts) if data.facts and self.facts else None
         for column in self.facts:
-            if facts and column.name in self.required_inputs and not facts.has(column):
-                raise DataError(f"The table of facts has no column `{column.name}`.")
+            if column.name in self.required_inputs and not (facts and facts.has(column)):
+                raise DataError(
+                    f"The model needs the fact `{column.name}`. Put a table of facts that has it "
+                    "in the records' folder, under the name that the spec gives."
+                )
         with open_records(data, subjects) as records:
             yield self._checked(self.tagger(data.known, index=True), records), facts
 
@@ -230,7 +233,8 @@ class RecordsDefinition(Definition):
         self, tagged: Tagged, points: Points, aggregator: Aggregator, facts: FactTable | None = None
     ) -> dict[str, pa.Array]:
         points.offer(tagged.records)
-        joined = facts.of(points.subject, self.facts) if facts else {}
+        joined = {c.name: pa.nulls(len(points), ARROW_TYPES[c.kind]) for c in self.facts}
+        joined |= facts.of(points.subject, self.facts) if facts else {}
         return points.given | joined | aggregator.run(tagged, len(points))
 
     def criteria_values(self, tagged: Tagged, points: Points, facts: FactTable | None) -> pa.Table:
