@@ -40,3 +40,10 @@ def test_an_existing_file_is_not_overwritten(tmp_path):
     (tmp_path / "draft.yaml").write_text("mine")
     with pytest.raises(riskops.RiskopsError, match="exists"):
         drafted(tmp_path / "rows.csv", tmp_path)
+
+
+def test_a_draft_for_an_omop_folder_can_be_planned(tmp_path):
+    riskops.synth(tmp_path / "cdm", patients=600)
+    plan = riskops.plan(drafted(tmp_path / "cdm", tmp_path))
+    assert plan.events
+    assert any(name.startswith("dx_") for name in plan.features)

@@ -15,8 +15,8 @@ from riskops.model.cutoffs import Cutoff
 from riskops.spec.thresholds import ThresholdRule
 from riskops.stats.calibration import calibration_intercept
 from riskops.stats.sample import Sample
-from riskops.training.baselines import baseline_risks
 from riskops.training.folds import Split, stratified_folds
+from riskops.training.held_out import held_out
 from riskops.training.results import HeldOut, Search, Training
 
 _FOLDS = 5
@@ -93,20 +93,6 @@ def site_splits(dataset: Dataset) -> list[Split]:
         Split(f"fold {k + 1}", np.flatnonzero(fold != k), np.flatnonzero(fold == k), k)
         for k in np.unique(fold).tolist()
     ]
-
-
-def held_out(dataset: Dataset, splits: list[Split], risk: Floats) -> HeldOut:
-    """Risks for the splits' test rows, in order, beside the baselines'. Flags are left to fill."""
-    sizes = [len(split.test) for split in splits]
-    mapped = [baseline_risks(dataset, split.train, dataset, split.test) for split in splits]
-    return HeldOut(
-        rows=np.concatenate([split.test for split in splits]),
-        fold=np.repeat([split.fold for split in splits], sizes),
-        repeat=np.repeat([split.repeat for split in splits], sizes),
-        risk=risk,
-        flags={},
-        baseline_risks={name: np.concatenate([m[name] for m in mapped]) for name in mapped[0]},
-    )
 
 
 def flags_of(model: RiskModel, risk: Floats) -> dict[str, np.ndarray]:

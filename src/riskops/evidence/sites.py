@@ -7,12 +7,13 @@ import numpy as np
 
 from riskops.cohort import AnyDefinition, Dataset, Definition, build_dataset_like
 from riskops.core.errors import DataError
-from riskops.evidence.corrections import flags_of, held_out, site_splits
+from riskops.evidence.corrections import flags_of, site_splits
 from riskops.evidence.study import Findings, Study
 from riskops.model import RiskModel
 from riskops.sources.table import Tabular
 from riskops.spec import Spec
 from riskops.training.baselines import baseline_risks
+from riskops.training.held_out import held_out
 
 
 def open_site(definition: Definition, spec: Spec, data: "Tabular | None" = None) -> Study:

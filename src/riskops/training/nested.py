@@ -1,6 +1,7 @@
 """Nested cross-validation, and the final fit."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from typing import cast
 
@@ -16,10 +17,10 @@ from riskops.model.encoding import Encoding
 from riskops.model.learners import learner_named
 from riskops.model.predictor import Predictor
 from riskops.spec import Spec
-from riskops.training.baselines import baseline_risks
 from riskops.training.checkpoints import Checkpoints
 from riskops.training.curves import average_curves
 from riskops.training.folds import Split, plan_splits
+from riskops.training.held_out import held_out
 from riskops.training.jobs import JobResult
 from riskops.training.problem import Problem
 from riskops.training.results import HeldOut, Training
@@ -125,21 +126,13 @@ def _run(
 
 
 def _held_out(dataset: Dataset, tested: list[tuple[Split, JobResult]]) -> HeldOut:
-    splits, results = zip(*tested, strict=True)
-    sizes = [len(split.test) for split in splits]
-    mapped = [baseline_risks(dataset, split.train, dataset, split.test) for split in splits]
+    splits, results = [split for split, _ in tested], [result for _, result in tested]
     titles = sorted(results[0].risks)
-    return HeldOut(
-        rows=np.concatenate([split.test for split in splits]),
-        fold=np.repeat([split.fold for split in splits], sizes),
-        repeat=np.repeat([split.repeat for split in splits], sizes),
-        risk=np.concatenate([result.risk() for result in results]),
+    return replace(
+        held_out(dataset, splits, np.concatenate([result.risk() for result in results])),
         flags={
             name: np.concatenate([result.cutoffs[name].flags(result.risk()) for result in results])
             for name in results[0].cutoffs
-        },
-        baseline_risks={
-            name: np.concatenate([risks[name] for risks in mapped]) for name in mapped[0]
         },
         algorithms={
             title: np.concatenate([result.risk(title) for result in results])

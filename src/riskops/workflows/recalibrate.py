@@ -7,7 +7,7 @@ import pyarrow.parquet
 from riskops.cohort import build_dataset
 from riskops.core.errors import RiskopsError
 from riskops.core.expressions import names
-from riskops.evidence.corrections import at_prevalence, at_site, held_out
+from riskops.evidence.corrections import at_prevalence, at_site
 from riskops.evidence.sites import open_sites
 from riskops.evidence.study import Study
 from riskops.registry.bundle import Bundle
@@ -15,6 +15,7 @@ from riskops.registry.store import Registry
 from riskops.sources.table import Tabular
 from riskops.training import Training
 from riskops.training.folds import plan_splits
+from riskops.training.held_out import held_out
 from riskops.training.store import held_out_file
 from riskops.workflows.seal import Trained, register, seal
 from riskops.workflows.validate import unseen_site
