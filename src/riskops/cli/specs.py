@@ -97,7 +97,7 @@ def extract(
     """Write the cohort, with its outcome and every variable."""
     from riskops.workflows.extract import extract_to
 
-    rows = extract_to(spec, out)
+    rows = extract_to(spec, out, note)
     if as_json:
         return print_json({"rows": rows, "out": out})
     say(f"Wrote {show_count(rows)} rows to {out}.")

@@ -1,6 +1,7 @@
 """`extract`: the cohort as a table."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,12 @@ def extract(spec: SpecLike) -> "pd.DataFrame":
     return frame
 
 
-def extract_to(spec: SpecLike, out: str | os.PathLike[str]) -> int:
+def extract_to(
+    spec: SpecLike, out: str | os.PathLike[str], warn: Callable[[str], None] = lambda text: None
+) -> int:
     """Write the same columns as CSV or Parquet, and count the rows."""
     check_destination(Path(out))
-    return write_table(build_dataset(check(spec)).pieces(), Path(out))
+    dataset = build_dataset(check(spec))
+    for warning in dataset.warnings:
+        warn(f"Warning: {warning}")
+    return write_table(dataset.pieces(), Path(out))
