@@ -90,6 +90,18 @@ def test_input_past_each_limit_is_refused_within_a_gigabyte_and_ten_cpu_seconds(
         "nested": "a: " + "[" * 50_000 + "]" * 50_000,
         "deep": BASE_SPEC + f"variables: {{x: {'1 + ' * 4000}1}}",
         "brackets": BASE_SPEC + f"variables: {{x: {'(' * 4000}1{')' * 4000}}}",
+        "fanned": json.dumps(
+            {
+                "name": "fanned",
+                "data": {"omop": "cdm"},
+                "concepts": {"set": {"members": {f"m{i}": ["a"] for i in range(1500)}}},
+                "variables": {"v": {"any": "set", "within": [f"{i + 1}d" for i in range(1500)]}},
+                "cohort": {"index": {"event": "visit"}},
+                "outcome": {"event": "death", "window": "1y"},
+                "features": ["*"],
+                "algorithm": "linear",
+            }
+        ),
         **{f"chain{i}": f"extends: [chain{i + 1}.yaml, chain{i + 1}.yaml]" for i in range(40)},
     }
     for name, text in files.items():
@@ -100,7 +112,7 @@ resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 from riskops.cli import main
 main()"""
-    specs = [f"{name}.yaml" for name in list(files)[:7]]
+    specs = [f"{name}.yaml" for name in list(files)[:8]]
     command = [sys.executable, "-c", script, "check", *specs, "--json"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1, result.stderr[-500:]

@@ -25,7 +25,7 @@ def assert_same(one, other):
 def test_a_killed_run_resumes_from_its_finished_folds(tmp_path, home):
     spec = write_spec(tmp_path, LONG, patients())
     with subprocess.Popen([sys.executable, "-m", "riskops", "train", spec]) as process:
-        while not list(home.glob("private/checkpoints/*/f*.json")):
+        while not list(home.glob("private/checkpoints/[!.]*")):
             assert process.poll() is None
             time.sleep(0.02)
         process.kill()

@@ -1,5 +1,6 @@
 """The command line: options in, tables and progress out. Commands import their work late."""
 
+import gc
 import io
 import signal
 import sys
@@ -55,6 +56,7 @@ class _WithoutPandas:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Importing makes many objects, and next to no garbage.
     # Stopping by signal takes the same way out as Ctrl-C, so servers and drafts are cleaned up.
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)

@@ -15,6 +15,7 @@ Findings = Iterator[tuple[KeyPath, str]]
 
 GIVEN = ("index_time", "age", "sex", "race", "ethnicity")
 """The variables that all records give."""
+MAX_VARIABLES = 10_000
 _WRITTEN = ("id", "subject", "outcome", "follow_up")
 
 
@@ -118,7 +119,11 @@ def _tangles(spec: Spec, catalogue: Catalogue) -> Findings:
     taken = dict.fromkeys((*GIVEN, *_WRITTEN), "riskops gives that column itself")
     for owner, variable in spec.variables.items():
         fanned = variable.fan_out(owner, catalogue) if isinstance(variable, Aggregate) else None
-        for name in [part[0] for part in fanned] if fanned else [owner]:
+        for name in (part[0] for part in fanned) if fanned else [owner]:
+            if len(taken) >= MAX_VARIABLES + len(GIVEN) + len(_WRITTEN):
+                limit = f"The variables fan out past the limit of {MAX_VARIABLES:,}."
+                yield ("variables", owner), f"{limit} For many codes, use `by_code`."
+                return
             if reason := taken.get(name_key(name)):
                 yield ("variables", owner), f"The name `{name}` is taken: {reason}. Rename it."
             taken[name_key(name)] = f"`{owner}` makes it"

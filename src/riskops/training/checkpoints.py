@@ -1,7 +1,7 @@
 """Finished folds, kept in the private store until their run is registered."""
 
 import hashlib
-import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -27,14 +27,16 @@ class Checkpoints:
 
     def _file(self, split: Split) -> Path:
         rows = hashlib.sha256(split.train.tobytes() + b"|" + split.test.tobytes()).hexdigest()
-        return private_folder("checkpoints", self.key) / f"{split.name} {rows[:16]}.json"
+        return private_folder("checkpoints") / f"{self.key}-{split.name}-{rows[:16]}.json"
 
     def load(self, split: Split) -> JobResult | None:
-        file = self._file(split)
-        return JobResult.model_validate_json(file.read_bytes()) if file.exists() else None
+        with suppress(FileNotFoundError):
+            return JobResult.model_validate_json(self._file(split).read_bytes())
+        return None
 
     def save(self, split: Split, result: JobResult) -> None:
         write_private(self._file(split), result.model_dump_json().encode())
 
     def discard(self) -> None:
-        shutil.rmtree(private_folder("checkpoints", self.key), ignore_errors=True)
+        for file in private_folder("checkpoints").glob(f"{self.key}-*"):
+            file.unlink(missing_ok=True)
