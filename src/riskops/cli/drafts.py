@@ -14,7 +14,12 @@ commands = typer.Typer()
 
 @commands.command()
 def init(
-    data: Annotated[Path, typer.Argument(help="A table, or an OMOP folder or DuckDB file.")],
+    data: Annotated[
+        Path | None, typer.Argument(help="A table, or an OMOP folder or DuckDB file.")
+    ] = None,
+    study: Annotated[
+        str | None, typer.Option("--from", help="Start from a shipped spec, such as perform.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="Write the spec here, not to the screen.")
     ] = None,
@@ -25,14 +30,23 @@ def init(
     sheet: Annotated[str | None, typer.Option(help="Of a workbook that has several.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draft a commented spec from your data."""
+    """Draft a commented spec from your data, or from a shipped study."""
     draft = riskops.init(
-        data, out, outcome, encoding=encoding, decimal=decimal, date_format=date_format, sheet=sheet
+        data,
+        out,
+        outcome,
+        study=study,
+        encoding=encoding,
+        decimal=decimal,
+        date_format=date_format,
+        sheet=sheet,
     )
     if as_json:
         print_json({"spec": draft, "out": out})
     elif out:
         say(f"Wrote {out}. Settle the lines marked CHECK.")
+        if study:
+            say("Its first lines say how to get data for it.")
         say(f"\nNext: riskops plan {shlex.quote(str(out))}")
     else:
         say(draft.rstrip())

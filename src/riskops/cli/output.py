@@ -1,5 +1,6 @@
 """Printing. Results go to standard output; progress and errors go to standard error."""
 
+import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 FAILED = 1
 FLAGGED = 3
 
+OwnData = Annotated[
+    str | None, typer.Option("--data", help="A file, folder or URL, in place of the spec's source.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 ModelName = Annotated[str, typer.Argument(help="`name` for the champion, or `name/3`.")]
 
@@ -86,3 +90,8 @@ def _console(stderr: bool) -> "Console":
     # Users' text stays text, and a table that is piped is not wrapped.
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else 200
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
+
+
+def again(verb: str, spec: object, data: str | None) -> str:
+    """A command for the same spec and data."""
+    return shlex.join(["riskops", verb, str(spec), *(["--data", data] if data else [])])

@@ -1,13 +1,12 @@
 """Commands that read a spec and fit nothing."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import riskops
-from riskops.cli.output import FAILED, AsJson, note, print_json, print_table, say
+from riskops.cli.output import FAILED, AsJson, OwnData, again, note, print_json, print_table, say
 from riskops.core.masking import show_count
 
 commands = typer.Typer()
@@ -40,6 +39,7 @@ def check(
 @commands.command()
 def plan(
     spec: SpecFile,
+    data: OwnData = None,
     sql: Annotated[bool, typer.Option("--sql", help="Print the queries.")] = False,
     patient: Annotated[
         str | None, typer.Option(help="Show this patient's events, and the values drawn from them.")
@@ -48,8 +48,8 @@ def plan(
 ) -> None:
     """Show the cohort, likely leaks and the work that training would do."""
     if patient is not None:
-        return _print_timeline(spec, patient, as_json)
-    result = riskops.plan(spec)
+        return _print_timeline(spec, data, patient, as_json)
+    result = riskops.plan(spec, data)
     if as_json:
         return print_json(result)
     print_table(
@@ -70,13 +70,13 @@ def plan(
         say(f"Warning: {warning}")
     for query in result.sql if sql else ():
         say(f"\n{query};")
-    say(f"\nNext: riskops train {shlex.quote(str(spec))}")
+    say(f"\nNext: {again('train', spec, data)}")
 
 
-def _print_timeline(spec: Path, patient: str, as_json: bool) -> None:
+def _print_timeline(spec: Path, data: str | None, patient: str, as_json: bool) -> None:
     from riskops.cohort.records.timeline import timeline
 
-    found = timeline(riskops.check(spec), patient)
+    found = timeline(riskops.check(spec, data), patient)
     if as_json:
         return print_json(found)
     if found.events:
@@ -92,12 +92,13 @@ def _print_timeline(spec: Path, patient: str, as_json: bool) -> None:
 def extract(
     spec: SpecFile,
     out: Annotated[Path, typer.Option(help="A .csv, .csv.gz or .parquet file.")],
+    data: OwnData = None,
     as_json: AsJson = False,
 ) -> None:
     """Write the cohort, with its outcome and every variable."""
     from riskops.workflows.extract import extract_to
 
-    rows = extract_to(spec, out, note)
+    rows = extract_to(riskops.check(spec, data), out, note)
     if as_json:
         return print_json({"rows": rows, "out": out})
     say(f"Wrote {show_count(rows)} rows to {out}.")
@@ -108,7 +109,9 @@ def synth(
     out: Annotated[Path, typer.Option(help="A new folder.")],
     patients: Annotated[int, typer.Option(help="How many.")] = 10_000,
     form: Annotated[str, typer.Option("--form", "--format", help="omop or meds.")] = "omop",
-    site: Annotated[str, typer.Option(help="a, b or c: case mix and habits differ.")] = "a",
+    site: Annotated[
+        str, typer.Option(help="a, b or c, whose patients and habits differ; or all.")
+    ] = "a",
     seed: int = 0,
     drift: Annotated[float, typer.Option(help="Yearly change in log hazard, such as 0.03.")] = 0,
     as_json: AsJson = False,
@@ -117,6 +120,6 @@ def synth(
     result = riskops.synth(out, patients, form=form, site=site, seed=seed, drift=drift)
     if as_json:
         return print_json(result)
-    say(f"Wrote {result.events:,} events of {patients:,} made-up patients to {out}.")
+    say(f"Wrote {result.events:,} events of {result.patients:,} made-up patients to {out}.")
     until = ", observed_until: last_event" if form == "meds" else ""
-    say(f"In a spec: data: {{{form}: {out}{until}}}")
+    say(f"In a spec: data: {{{form}: {out / 'a' if site == 'all' else out}{until}}}")

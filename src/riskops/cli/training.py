@@ -1,6 +1,5 @@
 """The `train` command."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,17 @@ import typer
 
 import riskops
 from riskops.cli.evidence import print_evidence
-from riskops.cli.output import FAILED, FLAGGED, AsJson, note, print_json, progress_bar, say
+from riskops.cli.output import (
+    FAILED,
+    FLAGGED,
+    AsJson,
+    OwnData,
+    again,
+    note,
+    print_json,
+    progress_bar,
+    say,
+)
 
 if TYPE_CHECKING:
     from riskops.workflows.train import Trained
@@ -19,6 +28,7 @@ commands = typer.Typer()
 @commands.command()
 def train(
     specs: Annotated[list[Path], typer.Argument(help="Spec files.")],
+    data: OwnData = None,
     quick: Annotated[
         bool, typer.Option("--quick", help="Few folds and trials, for a first look.")
     ] = False,
@@ -31,7 +41,9 @@ def train(
         try:
             checked = riskops.check(spec)
             with progress_bar() as progress:
-                result = riskops.train(checked, quick=quick, cluster=cluster, progress=progress)
+                result = riskops.train(
+                    checked, data=data, quick=quick, cluster=cluster, progress=progress
+                )
         except riskops.RiskopsError as error:
             if len(specs) == 1:
                 raise
@@ -41,7 +53,7 @@ def train(
         results.append(result)
         if not as_json:
             print_trained(result)
-            say(f"\n{_next_step(result, spec, quick)}")
+            say(f"\n{_next_step(result, again('train', spec, data), quick)}")
     if as_json:
         print_json(results[0] if len(specs) == 1 else {"specs": results})
     trained = [result for result in results if not isinstance(result, dict)]
@@ -51,12 +63,11 @@ def train(
         raise typer.Exit(FLAGGED)
 
 
-def _next_step(result: "Trained", spec: Path, quick: bool) -> str:
-    again = f"riskops train {shlex.quote(str(spec))}"
+def _next_step(result: "Trained", command: str, quick: bool) -> str:
     if not all(result.gates.values()) or len(result.objections) > quick:
-        return f"Next, once the spec is mended: {again}"
+        return f"Next, once the spec is mended: {command}"
     if result.objections:
-        return f"Next, for a version that can be approved: {again}"
+        return f"Next, for a version that can be approved: {command}"
     return f"Next, as a reviewer: riskops approve {result.name}/{result.version}"
 
 

@@ -4,16 +4,21 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
+import pyarrow as pa
 
 from riskops.cohort import AnyDefinition, Dataset, Definition, build_dataset_like
+from riskops.core.documents import KeyPath
 from riskops.core.errors import DataError
 from riskops.evidence.corrections import flags_of, site_splits
+from riskops.evidence.predictions import Levels
 from riskops.evidence.study import Findings, Study
 from riskops.model import RiskModel
 from riskops.sources.table import Tabular
 from riskops.spec import Spec
 from riskops.training.baselines import baseline_risks
 from riskops.training.held_out import held_out
+
+_MOST_UNMATCHED = 0.05
 
 
 def open_site(definition: Definition, spec: Spec, data: "Tabular | None" = None) -> Study:
@@ -24,14 +29,42 @@ def open_site(definition: Definition, spec: Spec, data: "Tabular | None" = None)
     return Study.of(spec, dataset, data)
 
 
-def open_sites(definition: Definition, spec: Spec) -> dict[str, Study]:
-    sites = {}
+def open_sites(home: Study) -> dict[str, Study]:
+    spec, sites = home.spec, {}
     for name, site in spec.validation.external.items():
         try:
-            sites[name] = open_site(definition, spec.at(site))
+            sites[name] = open_site(home.dataset.definition, spec.at(site))
+            if site.match_on:
+                path = ("validation", "external", name, "match_on")
+                sites[name] = _matched(sites[name], home, path, site.match_on)
         except DataError as error:
             raise DataError(f"The external site `{name}`: {error}") from None
     return sites
+
+
+def _matched(site: Study, home: Study, path: KeyPath, names: tuple[str, ...]) -> Study:
+    """Weight a site's rows, so that each stratum has the share that it has at home."""
+    if site.dataset.outcomes.censored.any() or home.dataset.outcomes.censored.any():
+        raise DataError("`match_on` needs an outcome that is known for every row.")
+    size = len(site.dataset)
+    both = [*site.strata(path, names).chunks, *home.strata(path, names).chunks]
+    strata = Levels.of(pa.chunked_array(both))
+    there, here = np.split(strata.codes, [size])
+    wanted = np.bincount(here, home.sample(np.arange(len(here))).sampling, len(strata.names))
+    found = np.bincount(there, minlength=len(wanted))
+    if (unmatched := wanted[found == 0].sum() / wanted.sum()) > _MOST_UNMATCHED:
+        raise DataError(
+            f"{unmatched:.0%} of the development rows have no like here. Give `match_on` fewer "
+            "variables, each with a few levels."
+        )
+    # A stratum that development lacks counts as half a row there, since no weight may be zero.
+    weights = np.where(wanted > 0, wanted, 0.5)[there] / found[there]
+    note = (
+        f"Rows are weighted to the development cohort's mix of the outcome and {', '.join(names)}, "
+        "so the figures do not show calibration to this site's own event rate."
+    )
+    dataset = replace(site.dataset, warnings=(*site.dataset.warnings, note))
+    return replace(site, dataset=dataset, weights=weights / weights.mean())
 
 
 def judge_at(

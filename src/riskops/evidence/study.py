@@ -52,6 +52,8 @@ class Study:
     stays: Ints
     others: dict[str, tuple[Ints, Outcomes]]
     """For each other outcome, where each row stands in it, or -1 if its outcome is unknown."""
+    weights: Floats | None = None
+    """Each row's weight, at a site that is matched to the development cohort."""
 
     @classmethod
     def of(cls, spec: Spec, dataset: Dataset, data: "Tabular | None" = None) -> Self:
@@ -79,11 +81,19 @@ class Study:
 
     def sample(self, rows: Ints) -> Sample:
         sample = Sample.of(self.dataset.outcomes[rows], self.dataset.rows.patients[rows])
+        if self.weights is not None:
+            return replace(sample, sampling=self.weights[rows])
         if self.spec.prevalence is None:
             return sample
         true, sampled = self.spec.prevalence, sample.event.mean()
         weights = np.where(sample.event, true / sampled, (1 - true) / (1 - sampled))
         return replace(sample, sampling=weights)
+
+    def strata(self, path: KeyPath, names: tuple[str, ...]) -> pa.ChunkedArray:
+        """A label for each row's outcome and levels of some variables."""
+        levels = [_variable(self.spec, self.dataset, path, name) for name in names]
+        parts = [pa.chunked_array([self.dataset.outcomes.event]), *levels]
+        return pc.binary_join_element_wise(*(p.cast(pa.string()).fill_null("") for p in parts), "|")
 
     def findings(self, held: HeldOut, cutoffs: dict[str, Cutoff]) -> Findings:
         p = self._predictions(held, cutoffs)

@@ -1,6 +1,7 @@
 """`concepts`: named sets of events."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
@@ -29,6 +30,13 @@ def _reads_one_event(text: str) -> str:
 class FollowedBy(Frozen):
     event: Names = Field(min_length=1)
     within: Duration
+    after: Duration = Field(timedelta(0), description="What follows sooner does not count.")
+
+    @model_validator(mode="after")
+    def _window_is_open(self) -> Self:
+        if self.after > self.within:
+            raise ValueError("`after` cannot be longer than `within`.")
+        return self
 
 
 class Reading(Frozen):

@@ -15,6 +15,7 @@ from riskops.spec.data import (
     Data,
     EventsData,
     MedsData,
+    Names,
     OmopData,
     TableData,
     by_source,
@@ -26,6 +27,9 @@ class _Overrides(Frozen):
     """Keys of the source that a site leaves out are as under `data`."""
 
     cohort: Cohort | None = Field(None, description="Keys that replace those of `cohort`.")
+    match_on: Names = Field(
+        (), description="Weight the rows to development's mix of the outcome and these variables."
+    )
 
 
 class _RecordsOverrides(_Overrides):

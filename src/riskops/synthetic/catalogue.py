@@ -11,6 +11,14 @@ Effects = dict[str, float]
 
 SMOKING = "LOINC/72166-2"
 SMOKING_ANSWERS = ("Never smoker", "Former smoker", "Current every day smoker")
+REPORT, LISTING, ASA, NSQIP = "LOINC/19005-8", "SNOMED/183976008", "LOINC/97816-3", "Local/NSQIP"
+_OBSERVATIONS = {
+    SMOKING: "Tobacco smoking status",
+    REPORT: "Radiology impression",
+    LISTING: "Operative procedure planned",
+    ASA: "ASA physical status",
+    NSQIP: "NSQIP risk of death, in percent",
+}
 SETTINGS = {"Visit/OP": "outpatient", "Visit/ER": "emergency", "Visit/IP": "inpatient"}
 
 
@@ -48,6 +56,11 @@ class Chronic(Diagnosed):
     onset: float = 0.04
     """The yearly rate of new cases, as a multiple of the patient's chance of having it at entry."""
     drugs: dict[str, float] = {}
+    specialty: str | None = None
+
+    @property
+    def specialist(self) -> str | None:
+        return self.specialty and f"Medicare Specialty/{self.specialty}"
 
 
 class Lab(Frozen):
@@ -68,6 +81,8 @@ class Lab(Frozen):
 class Acute(Diagnosed):
     rate: float
     stay: float = 0
+    listed: bool = False
+    finds: str | None = None
     procedures: tuple[str, ...] = ()
     drugs: tuple[str, ...] = ()
     then: dict[str, tuple[float, float]] = {}
@@ -78,6 +93,8 @@ class Catalogue(Frozen):
     drugs: dict[str, Drug]
     chronic: dict[str, Chronic]
     incidental: tuple[str, ...]
+    rare: tuple[str, ...]
+    rare_drugs: tuple[str, ...]
     labs: dict[str, Lab]
     events: dict[str, Acute]
 
@@ -85,13 +102,16 @@ class Catalogue(Frozen):
     def terms(self) -> dict[str, tuple[str, str]]:
         """Each code's domain and name."""
         terms = {code: ("visit", setting) for code, setting in SETTINGS.items()}
-        diagnosed = {"incidental finding": Diagnosed(codes=self.incidental)}
+        diagnosed = {"incidental finding": Diagnosed(codes=self.incidental + self.rare)}
         for name, entry in (*diagnosed.items(), *self.events.items(), *self.chronic.items()):
             terms |= {code: ("condition", name) for codes in entry.coded for code in codes}
             terms |= dict.fromkeys(getattr(entry, "procedures", ()), ("procedure", name))
         terms |= {drug.code: ("drug", name) for name, drug in self.drugs.items()}
         terms |= {lab.code: ("measurement", name) for name, lab in self.labs.items()}
-        return terms | {SMOKING: ("observation", "Tobacco smoking status")}
+        seen = {c.specialist: "specialist" for c in self.chronic.values() if c.specialist}
+        return terms | {
+            code: ("observation", name) for code, name in (_OBSERVATIONS | seen).items()
+        }
 
     @cached_property
     def numbers(self) -> dict[str, int]:

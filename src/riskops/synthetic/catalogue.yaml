@@ -7,7 +7,7 @@
 sites:
   a: {}
   b: {age: 6, risk: 1.3, coding: 0.7, icd9_until: 2012, si_units: true}
-  c: {age: -4, risk: 0.8, testing: 0.7, lacks: [albumin, alt, bilirubin, calcium, crp, d_dimer, inr, ldl, triglycerides, urea]}
+  c: {age: -4, risk: 0.8, testing: 0.7, lacks: [albumin, alt, bilirubin, calcium, hba1c, ldl, potassium, sodium, triglycerides, urea]}
 
 drugs:
   lisinopril: {code: RxNorm/29046, atc: C09AA03}
@@ -34,34 +34,40 @@ drugs:
   oxycodone: {code: RxNorm/7804, atc: N02AA05}
   amoxicillin: {code: RxNorm/723, atc: J01CA04}
   cisplatin: {code: RxNorm/2555, atc: L01XA01}
+  estradiol: {code: RxNorm/4083, atc: G03CA03}
+  heparin: {code: RxNorm/5224, atc: B01AB01}
 
 # `share` is the prevalence at 60. A condition's `effects` can name only those above it.
+# `specialty` is the Medicare code of the specialist who is sometimes seen for it.
 chronic:
   family_history: {codes: [Z82.49], icd9: [V17.3], share: 0.12, onset: 0}
   obesity: {codes: [E66.9, E66.01], icd9: [278.00], share: 0.22, effects: {bmi: 1.6}}
   hypertension: {codes: [I10], icd9: [401.9], share: 0.33, effects: {age: 0.5, obesity: 0.6, systolic: 1}, drugs: {lisinopril: 0.4, losartan: 0.15, amlodipine: 0.3, hydrochlorothiazide: 0.2}}
   hyperlipidemia: {codes: [E78.5, E78.2], icd9: [272.4], share: 0.25, effects: {age: 0.3, cholesterol: 1}, drugs: {atorvastatin: 0.35, simvastatin: 0.15}}
-  diabetes: {codes: [E11.9, E11.65, E11.22], icd9: [250.00], share: 0.11, effects: {age: 0.3, obesity: 1}, drugs: {metformin: 0.7, insulin glargine: 0.2}}
-  coronary_disease: {codes: [I25.10, I25.119], icd9: [414.01], share: 0.04, effects: {age: 0.6, male: 0.5, diabetes: 0.6, smoker: 0.6, family_history: 0.5}, drugs: {aspirin: 0.8, atorvastatin: 0.7, metoprolol: 0.5}}
-  heart_failure: {codes: [I50.9, I50.22], icd9: [428.0], share: 0.02, effects: {age: 0.6, coronary_disease: 1.2, frailty: 0.5}, drugs: {furosemide: 0.7, metoprolol: 0.6}}
+  diabetes: {specialty: 46, codes: [E11.9, E11.65, E11.22], icd9: [250.00], share: 0.11, effects: {age: 0.3, obesity: 1}, drugs: {metformin: 0.7, insulin glargine: 0.2}}
+  coronary_disease: {specialty: 06, codes: [I25.10, I25.119], icd9: [414.01], share: 0.04, effects: {age: 0.6, male: 0.5, diabetes: 0.6, smoker: 0.6, family_history: 0.5}, drugs: {aspirin: 0.8, atorvastatin: 0.7, metoprolol: 0.5}}
+  heart_failure: {specialty: 06, codes: [I50.9, I50.22], icd9: [428.0], share: 0.02, effects: {age: 0.6, coronary_disease: 1.2, frailty: 0.5}, drugs: {furosemide: 0.7, metoprolol: 0.6}}
   atrial_fibrillation: {codes: [I48.91, I48.0], icd9: [427.31], share: 0.03, effects: {age: 0.7, heart_failure: 1}, drugs: {warfarin: 0.3, apixaban: 0.4}}
   peripheral_artery_disease: {codes: [I73.9, I70.209], icd9: [443.9], share: 0.02, effects: {age: 0.5, smoker: 1, diabetes: 0.7}, drugs: {clopidogrel: 0.4}}
-  kidney_disease: {codes: [N18.9, N18.4], icd9: [585.9], share: 0.04, effects: {age: 0.6, diabetes: 0.9, hypertension: 0.5, frailty: 0.4}}
-  copd: {codes: [J44.9, J43.9], icd9: [496], share: 0.04, effects: {age: 0.4, smoker: 1.6}, drugs: {albuterol: 0.7, prednisone: 0.15}}
-  cancer: {codes: [C34.90, C18.9, C25.9], icd9: [162.9, 153.9], share: 0.04, effects: {age: 0.5, smoker: 0.5}, drugs: {cisplatin: 0.15}}
+  kidney_disease: {specialty: 39, codes: [N18.9, N18.4], icd9: [585.9], share: 0.04, effects: {age: 0.6, diabetes: 0.9, hypertension: 0.5, frailty: 0.4}}
+  copd: {specialty: 29, codes: [J44.9, J43.9], icd9: [496], share: 0.04, effects: {age: 0.4, smoker: 1.6}, drugs: {albuterol: 0.7, prednisone: 0.15}}
+  cancer: {specialty: 90, codes: [C34.90, C18.9, C25.9], icd9: [162.9, 153.9], share: 0.04, effects: {age: 0.5, smoker: 0.5}, drugs: {cisplatin: 0.15}}
   metastases: {codes: [C78.7, C79.51], icd9: [197.7], share: 0.0005, effects: {cancer: 6}, drugs: {oxycodone: 0.5}}
-  liver_disease: {codes: [K74.60, K76.0], icd9: [571.5], share: 0.02, effects: {obesity: 0.7, frailty: 0.4}}
+  liver_disease: {specialty: 10, codes: [K74.60, K76.0], icd9: [571.5], share: 0.02, effects: {obesity: 0.7, frailty: 0.4}}
   anemia: {codes: [D50.9, D64.9], icd9: [280.9], share: 0.05, effects: {frailty: 0.6, kidney_disease: 1}}
   thrombophilia: {codes: [D68.51, D68.59], icd9: [289.81], share: 0.01, onset: 0}
   varicose_veins: {codes: [I83.90], icd9: [454.9], share: 0.04, effects: {age: 0.2, male: -0.5}}
-  rheumatoid_arthritis: {codes: [M06.9], icd9: [714.0], share: 0.015, effects: {male: -0.8}, drugs: {prednisone: 0.4}}
+  rheumatoid_arthritis: {specialty: 66, codes: [M06.9], icd9: [714.0], share: 0.015, effects: {male: -0.8}, drugs: {prednisone: 0.4}}
   hypothyroidism: {codes: [E03.9], icd9: [244.9], share: 0.09, effects: {male: -1}, drugs: {levothyroxine: 0.9}}
   depression: {codes: [F32.9, F33.1], icd9: [311], share: 0.12, effects: {frailty: 0.3}, drugs: {sertraline: 0.5}}
   reflux: {codes: [K21.9], icd9: [530.81], share: 0.15, drugs: {omeprazole: 0.6}}
-  osteoarthritis: {codes: [M17.9, M16.9], icd9: [715.90], share: 0.14, effects: {age: 0.5, obesity: 0.5}, drugs: {ibuprofen: 0.4}}
+  osteoarthritis: {specialty: 20, codes: [M17.9, M16.9], icd9: [715.90], share: 0.14, effects: {age: 0.5, obesity: 0.5}, drugs: {ibuprofen: 0.4}}
 
 # Recorded at random visits, and of no consequence.
 incidental: [Z00.00, Z23, J06.9, J02.9, J30.9, M54.2, M25.50, R05.9, R07.9, R10.9, R42, R53.83, R06.02, N39.0, L30.9, H52.4, G47.00, F41.1, K59.00, E55.9, B35.1, H61.20, S93.401A, Z12.11]
+# Likewise, but seldom.
+rare: [R04.2, R22.40, M79.606, M79.89, Z74.01, S82.90XA, I80.00, I87.009, Z86.718, I71.40, G45.9, F10.10, Z83.3, Z82.3, Z80.0, Z80.3]
+rare_drugs: [estradiol, heparin]
 
 # `mean` and `sd` are of the logarithm's scale if `skewed`. `effects` shift the value, in standard
 # deviations. `tested` is the chance at a clinic visit; ill patients are tested more often.
@@ -94,6 +100,7 @@ labs:
 
 # `rate` is for each year, at 60. `then` gives what may follow, as `[within days, years' worth of
 # the patient's own hazard]`. Each event but death is a visit, which lasts about `stay` days.
+# A `listed` operation is on the theatre list the day before. A scan's report says what it `finds`.
 events:
   death: {rate: 0.004, effects: {age: 0.75, male: 0.3, frailty: 0.55, smoker: 0.5, heart_failure: 0.8, kidney_disease: 0.5, copd: 0.5, cancer: 0.9, metastases: 1.6, liver_disease: 0.6}}
   heart_attack: {codes: [I21.4, I21.3, I21.9], icd9: [410.71], rate: 0.002, stay: 4, procedures: [CPT4/92928], drugs: [aspirin, clopidogrel], then: {death: [30, 5], heart_attack: [365, 8]}, effects: {age: 0.45, male: 0.5, smoker: 0.6, diabetes: 0.55, systolic: 0.25, cholesterol: 0.3, hdl: -0.25, coronary_disease: 0.9, peripheral_artery_disease: 0.5, kidney_disease: 0.4, family_history: 0.35, frailty: 0.2}}
@@ -101,10 +108,10 @@ events:
   cardiac_arrest: {codes: [I46.9], icd9: [427.5], rate: 0.0002, stay: 5, then: {death: [7, 40]}, effects: {age: 0.5, heart_failure: 1.3, coronary_disease: 0.8, frailty: 0.4}}
   deep_vein_thrombosis: {codes: [I82.409, I82.419], icd9: [453.40], rate: 0.0015, stay: 0, procedures: [CPT4/93970], drugs: [apixaban], then: {deep_vein_thrombosis: [365, 15], pulmonary_embolism: [30, 15]}, effects: {age: 0.3, cancer: 1.2, metastases: 0.7, thrombophilia: 1.5, obesity: 0.5, varicose_veins: 0.5, frailty: 0.35, d_dimer: 0.4}}
   pulmonary_embolism: {codes: [I26.99, I26.09], icd9: [415.19], rate: 0.0008, stay: 4, drugs: [enoxaparin], then: {death: [30, 3]}, effects: {age: 0.3, cancer: 1.2, metastases: 0.7, thrombophilia: 1.5, obesity: 0.5, heart_failure: 0.4, frailty: 0.35, d_dimer: 0.4}}
-  chest_scan: {codes: [R06.02, R07.9], icd9: [786.05], rate: 0.012, stay: 0, procedures: [CPT4/71275], then: {pulmonary_embolism: [0, 70]}, effects: {age: 0.15, copd: 0.7, cancer: 0.7, frailty: 0.3}}
+  chest_scan: {codes: [R06.02, R07.9], icd9: [786.05], rate: 0.012, stay: 0, procedures: [CPT4/71275], finds: pulmonary_embolism, then: {pulmonary_embolism: [0, 70]}, effects: {age: 0.15, copd: 0.7, cancer: 0.7, frailty: 0.3}}
   medical_stay: {codes: [J18.9, A41.9, N17.9, K92.2, E86.0], icd9: [486, 038.9, 584.9], rate: 0.05, stay: 4, drugs: [amoxicillin], then: {medical_stay: [30, 0.9], death: [30, 1], deep_vein_thrombosis: [90, 3]}, effects: {age: 0.25, frailty: 0.55, heart_failure: 0.8, copd: 0.6, kidney_disease: 0.55, cancer: 0.6, diabetes: 0.3, liver_disease: 0.5}}
   emergency_visit: {codes: [R10.9, R55, S52.501A, N39.0], icd9: [789.00, 780.2], rate: 0.1, stay: 0, effects: {frailty: 0.4, depression: 0.4}}
-  minor_surgery: {codes: [K80.20], icd9: [574.20], rate: 0.012, stay: 1, procedures: [CPT4/47562], drugs: [oxycodone], then: {death: [30, 0.3], heart_attack: [30, 0.4]}, effects: {obesity: 0.4}}
-  joint_replacement: {codes: [M17.9, M16.9], icd9: [715.90], rate: 0.004, stay: 3, procedures: [CPT4/27447, CPT4/27130], drugs: [oxycodone, enoxaparin], then: {death: [30, 0.4], heart_attack: [30, 1], deep_vein_thrombosis: [90, 8], pulmonary_embolism: [90, 6]}, effects: {age: 0.2, osteoarthritis: 2}}
-  major_surgery: {codes: [K57.20, K56.609], icd9: [562.11], rate: 0.006, stay: 7, procedures: [CPT4/44140, CPT4/44120], drugs: [oxycodone], then: {death: [30, 2.5], heart_attack: [30, 3], stroke: [30, 2], cardiac_arrest: [30, 8], deep_vein_thrombosis: [90, 8]}, effects: {age: 0.25, cancer: 1.5}}
-  bypass_surgery: {codes: [I25.10], icd9: [414.01], rate: 0.0003, stay: 8, procedures: [CPT4/33533], drugs: [aspirin], then: {death: [30, 2], stroke: [30, 5], heart_attack: [30, 3]}, effects: {coronary_disease: 3.8}}
+  minor_surgery: {listed: true, codes: [K80.20], icd9: [574.20], rate: 0.012, stay: 1, procedures: [CPT4/47562], drugs: [oxycodone], then: {death: [30, 0.3], heart_attack: [30, 0.4]}, effects: {obesity: 0.4}}
+  joint_replacement: {listed: true, codes: [M17.9, M16.9], icd9: [715.90], rate: 0.004, stay: 3, procedures: [CPT4/27447, CPT4/27130], drugs: [oxycodone, enoxaparin], then: {death: [30, 0.4], heart_attack: [30, 1], deep_vein_thrombosis: [90, 8], pulmonary_embolism: [90, 6]}, effects: {age: 0.2, osteoarthritis: 2}}
+  major_surgery: {listed: true, codes: [K57.20, K56.609], icd9: [562.11], rate: 0.006, stay: 7, procedures: [CPT4/44140, CPT4/44120], drugs: [oxycodone], then: {death: [30, 2.5], heart_attack: [30, 3], stroke: [30, 2], cardiac_arrest: [30, 8], deep_vein_thrombosis: [90, 8]}, effects: {age: 0.25, cancer: 1.5}}
+  bypass_surgery: {listed: true, codes: [I25.10], icd9: [414.01], rate: 0.0003, stay: 8, procedures: [CPT4/33533], drugs: [aspirin], then: {death: [30, 2], stroke: [30, 5], heart_attack: [30, 3]}, effects: {coronary_disease: 3.8}}

@@ -8,6 +8,10 @@ import pyarrow as pa
 from riskops.core.arrays import Bools, Floats, Ints
 from riskops.sources.records.clock import DAY
 from riskops.synthetic.catalogue import (
+    ASA,
+    LISTING,
+    NSQIP,
+    REPORT,
     SETTINGS,
     SMOKING,
     SMOKING_ANSWERS,
@@ -59,9 +63,17 @@ class Chart:
         stays = np.array([catalogue().events[name].stay > 0 for name in people.episodes])
         self.setting = np.where(self.kind < 0, 0, 1 + stays[self.kind])
         self.illness = people.score(_ILLNESS, self.patient, self.day)
+        self._procedure = np.zeros(len(self.kind), np.int16)
         self._visits()
         self._chronic_care()
         self._tests()
+        self._occasional_care()
+        for kind, name in enumerate(people.episodes):
+            event, visits = catalogue().events[name], np.flatnonzero(self.kind == kind)
+            if event.finds:
+                self._report(visits, event.finds)
+            if event.listed:
+                self._list(visits, event.then["death"][1])
 
     def events(self) -> pa.Table:
         """`visit`, `code` (its number), `time`, and where they apply `end`, `value` and `text`."""
@@ -103,6 +115,7 @@ class Chart:
             self._diagnose(visits, event)
             if event.procedures:
                 self._add(visits, event.procedures)
+                self._procedure[visits] = self._pieces[-1]["code"].to_numpy()
             for drug in event.drugs:
                 self._prescribe(visits, drug, 14)
         self._diagnose(self._some(self.kind < 0, 0.6), Diagnosed(codes=catalogue().incidental))
@@ -119,6 +132,51 @@ class Chart:
             for drug, share in chronic.drugs.items():
                 takes = (self.rng.random(people.size) < share)[self.patient]
                 self._prescribe(self._some(has & takes & (self.kind < 0), 0.8), drug, _SUPPLY)
+
+    def _occasional_care(self) -> None:
+        at_clinic = self.kind < 0
+        self._diagnose(self._some(at_clinic, 0.02), Diagnosed(codes=catalogue().rare))
+        for drug in catalogue().rare_drugs:
+            self._prescribe(self._some(at_clinic, 0.003), drug, 30)
+        for name, chronic in catalogue().chronic.items():
+            if chronic.specialist:
+                has = self.people.onset[name][self.patient] <= self.day
+                self._add(self._some(has & at_clinic, 0.25), [chronic.specialist])
+
+    def _report(self, scans: Ints, finding: str) -> None:
+        """A scan finds the event that begins within an hour of the visit's end."""
+        found = self.people.episodes[finding]
+        apart = 2 * STARTS[-1]  # Lays the patients' timelines end to end.
+        onsets = np.sort(found.patient * apart + found.start)
+        ends = self.patient[scans] * apart + self.end[scans] / DAY
+        positive = np.searchsorted(onsets, ends + 1 / 24) > np.searchsorted(onsets, ends)
+        words = pa.array(["Negative", finding.replace("_", " ").capitalize()])
+        self._add(scans, [REPORT], text=words.take(1 * positive))
+
+    def _list(self, operations: Ints, years: float) -> None:
+        """The ASA class, and for some a calculator's risk, are blurred views of the true hazard."""
+        eve, size = day_end(self.day - 1), len(operations)
+        year = np.searchsorted(STARTS, self.day[operations], side="right") - 1
+        hazard = self.people.hazards["death"][self.patient[operations], year]
+        judged, calculated = hazard * self.rng.lognormal(0, 1, (2, size))
+        planned = pa.array(catalogue().terms).take(self._procedure[operations])
+        self._add(operations, [LISTING], eve, text=planned)
+        self._add(operations, [ASA], eve, value=1.0 + np.digitize(judged, [0.001, 0.01, 0.1]))
+        entered = self.rng.random(size) < 0.5
+        percent = (-100 * np.expm1(-years * calculated[entered])).round(2)
+        self._add(operations[entered], [NSQIP], eve, value=percent)
+
+    def census(self, person: Ints) -> pa.Table:
+        """Facts about where each patient lives. The frail live in somewhat poorer places."""
+        wealth = self.rng.normal(-0.3 * self.people.fixed["frailty"])
+        graduates = 1 / (1 + np.exp(self.rng.normal(0.6 - 0.6 * wealth, 0.4)))
+        return pa.table(
+            {
+                "person_id": person,
+                "census_income": (70_000 * np.exp(0.4 * wealth)).round(-2),
+                "census_graduates": graduates.round(2),
+            }
+        )
 
     def _tests(self) -> None:
         """Ill patients are tested more often, so a gap says something."""

@@ -21,7 +21,7 @@ _ATC_LEVELS = {1: "ATC 1st", 3: "ATC 2nd", 4: "ATC 3rd", 5: "ATC 4th", 7: "ATC 5
 _PARTS = {
     "visit": {"discharged_to_source_value": "text"},
     "measurement": {"value_as_number": "value", "range_low": "low", "range_high": "high"},
-    "observation": {"value_as_string": "text"},
+    "observation": {"value_as_string": "text", "value_as_number": "value"},
 }
 
 

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from riskops.cohort import build_dataset
 from riskops.sources.writing import check_destination, write_table
-from riskops.workflows.check import SpecLike, check
+from riskops.workflows.check import Source, SpecLike, check
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def extract(spec: SpecLike) -> "pd.DataFrame":
+def extract(spec: SpecLike, data: Source = None) -> "pd.DataFrame":
     """Each row's id, subject, index time, outcome, follow-up in days and variables."""
-    frame: pd.DataFrame = build_dataset(check(spec)).table().to_pandas()
+    frame: pd.DataFrame = build_dataset(check(spec, data)).table().to_pandas()
     return frame
 
 

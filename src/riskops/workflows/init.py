@@ -13,21 +13,41 @@ from riskops.core.errors import RiskopsError
 from riskops.core.validation import from_options
 from riskops.sources.table import read_table
 from riskops.spec.data import FileOptions
+from riskops.spec.shipped import standalone
 
 
 def init(
-    data: str | os.PathLike[str],
+    data: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
     outcome: str | None = None,
+    *,
+    study: str | None = None,
     **options: str | None,
 ) -> str:
     """The draft for a table or an OMOP database, also written to `out` if that is given.
 
+    With `study` in place of `data`, it is that shipped spec, as one file.
     `options` are `encoding`, `decimal`, `date_format` and `sheet`, as under `data` in a spec.
     """
     if out and Path(out).exists():
         raise RiskopsError(f"{out} exists already. Name another file.")
-    stated, source = {key: value for key, value in options.items() if value}, Path(data)
+    stated = {key: value for key, value in options.items() if value}
+    if study and (data or outcome or stated):
+        raise RiskopsError("--from takes only --out. Give your data later, with `train --data`.")
+    if study:
+        draft = standalone(study)
+    elif data:
+        draft = _draft(Path(data), out, outcome, stated)
+    else:
+        raise RiskopsError("Name your data, or a spec to start from with --from.")
+    if out:
+        Path(out).write_text(draft, encoding="utf-8")
+    return draft
+
+
+def _draft(
+    source: Path, out: str | os.PathLike[str] | None, outcome: str | None, stated: dict[str, str]
+) -> str:
     name = re.sub(r"[^A-Za-z0-9]+", "-", (Path(out) if out else source).name.split(".")[0])
     context: dict[str, Any] = {
         "name": name.strip("-")[:60].lower() or "model",
@@ -49,10 +69,7 @@ def init(
         keep_trailing_newline=True,
     )
     drafts.filters |= {"yaml": _yaml, "comment": lambda text: " ".join(text.split())}
-    draft = drafts.get_template(f"{template}.yaml.jinja").render(context)
-    if out:
-        Path(out).write_text(draft, encoding="utf-8")
-    return draft
+    return drafts.get_template(f"{template}.yaml.jinja").render(context)
 
 
 def _yaml(value: str | list[str]) -> str:

@@ -10,7 +10,7 @@ from riskops.core.masking import masked
 from riskops.evidence.sample_size import sample_size
 from riskops.stats.sample_size import SampleSize
 from riskops.training import count_fits
-from riskops.workflows.check import SpecLike, check
+from riskops.workflows.check import Source, SpecLike, check
 
 
 class Plan(Frozen):
@@ -28,8 +28,8 @@ class Plan(Frozen):
     sql: tuple[str, ...]
 
 
-def plan(spec: SpecLike) -> Plan:
-    spec = check(spec)
+def plan(spec: SpecLike, data: Source = None) -> Plan:
+    spec = check(spec, data)
     dataset = build_dataset(spec)
     dataset.require_events()
     return Plan(

@@ -39,7 +39,7 @@ def recalibrate(
     training = replace(training, notes=(*notes, *(f"From {version}: {w}" for w in inherited)))
     bundle = seal(
         study,
-        open_sites(old.model.definition, study.spec),
+        open_sites(study),
         training,
         tuple(mark for mark in old.record.marks if mark != "uncorrected_sampling"),
         (*old.record.recalibrated_from, old.digest),

@@ -43,7 +43,8 @@ def open_study(spec: Spec) -> tuple[Study, dict[str, Study]]:
     """The cohort and the external sites', so that a fault in any is found before the search."""
     dataset = build_dataset(spec)
     dataset.require_events()
-    return Study.of(spec, dataset), open_sites(dataset.definition, spec)
+    study = Study.of(spec, dataset)
+    return study, open_sites(study)
 
 
 def seal(
@@ -64,8 +65,14 @@ def seal(
         "algorithms": compare_algorithms(study.sample(outer.rows), outer.algorithms),
     }
     evidence = findings.evidence.model_copy(update=more)
-    at_sites = [f"At {name}: {w}" for name, site in sites.items() for w in site.dataset.warnings]
-    marked = dict.fromkeys((*dataset.marks, *marks))
+    at_sites = [
+        f"At {name}: {w}"
+        for name, site in sites.items()
+        for w in site.dataset.warnings
+        if w not in dataset.warnings
+    ]
+    made_up = [m for site in sites.values() for m in site.dataset.marks if m == "synthetic_data"]
+    marked = dict.fromkeys((*dataset.marks, *made_up, *marks))
     record = Record(
         trained_at=datetime.now(UTC),
         rows=len(dataset),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet
 
 from riskops.core.errors import RiskopsError
@@ -22,6 +23,7 @@ from riskops.synthetic.truth import TRUTH, hazard_table
 
 MOST_PATIENTS = 10_000_000
 _SHARD = 10_000
+_EVERY_SITE = "all"
 
 
 class Synthesised(Frozen):
@@ -43,13 +45,14 @@ def synth(
     """Write a new folder, whole or not at all. Both forms of one seed hold the same records.
 
     `drift` is the yearly change in the log of every hazard; it also shifts the creatinine assay.
+    The site `all` gives a folder for each site, each with that many patients.
     """
     out, sites = Path(out), list(catalogue().sites)
     faults = {
         f"{out} is not empty. Name a new folder.": out.exists()
         and (out.is_file() or any(out.iterdir())),
         "The form is `omop` or `meds`.": form not in ("omop", "meds"),
-        f"The sites are {', '.join(sites)}.": site not in sites,
+        f"The site is {', '.join(sites)} or {_EVERY_SITE}.": site not in (*sites, _EVERY_SITE),
         f"Ask for 1 to {MOST_PATIENTS:,} patients.": not 0 < patients <= MOST_PATIENTS,
         "The seed cannot be negative.": seed < 0,
         "The drift is between -0.1 and 0.1.": not abs(drift) <= 0.1,
@@ -57,32 +60,43 @@ def synth(
     if found := [message for message, applies in faults.items() if applies]:
         raise RiskopsError(" ".join(found))
     out.parent.mkdir(parents=True, exist_ok=True)
-    events = 0
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".synth") as scratch:
         draft = Path(scratch) / "records"
-        for shard, first in enumerate(range(0, patients, _SHARD)):
-            rng = np.random.default_rng([seed, sites.index(site), shard])
-            size = min(_SHARD, patients - first)
-            chart = Chart(Population(size, catalogue().sites[site], drift, rng))
-            person = (sites.index(site) + 1) * MOST_PATIENTS + first + np.arange(size)
-            for folder, table in _tables(chart, person, form):
-                _write(table, draft / folder / f"{shard:04}.parquet")
-            events += len(chart.events())
-        for name, table in (
-            vocabulary_tables() if form == "omop" else [("metadata/codes", code_table())]
-        ):
-            _write(table, draft / f"{name}.parquet")
-        about = {
-            "dataset_name": SYNTHETIC,
-            "dataset_version": f"site {site}, seed {seed}, drift {drift}",
-        }
-        (draft / "metadata" / "dataset.json").write_text(json.dumps(about))
+        folders = {name: draft / name for name in sites} if site == _EVERY_SITE else {site: draft}
+        events = sum(
+            _write_site(folder, name, patients, form, seed, drift)
+            for name, folder in folders.items()
+        )
         if out.exists():
             for part in list(draft.iterdir()):
                 part.rename(out / part.name)
         else:
             draft.rename(out)
-    return Synthesised(out=out, form=form, patients=patients, events=events)
+    return Synthesised(out=out, form=form, patients=patients * len(folders), events=events)
+
+
+def _write_site(out: Path, site: str, patients: int, form: str, seed: int, drift: float) -> int:
+    number, events, census = list(catalogue().sites).index(site), 0, []
+    for shard, first in enumerate(range(0, patients, _SHARD)):
+        rng = np.random.default_rng([seed, number, shard])
+        size = min(_SHARD, patients - first)
+        chart = Chart(Population(size, catalogue().sites[site], drift, rng))
+        person = (number + 1) * MOST_PATIENTS + first + np.arange(size)
+        for folder, table in _tables(chart, person, form):
+            _write(table, out / folder / f"{shard:04}.parquet")
+        census.append(chart.census(person))
+        events += len(chart.events())
+    for name, table in (
+        vocabulary_tables() if form == "omop" else [("metadata/codes", code_table())]
+    ):
+        _write(table, out / f"{name}.parquet")
+    pyarrow.csv.write_csv(pa.concat_tables(census), out / "census.csv")
+    about = {
+        "dataset_name": SYNTHETIC,
+        "dataset_version": f"site {site}, seed {seed}, drift {drift}",
+    }
+    (out / "metadata" / "dataset.json").write_text(json.dumps(about))
+    return events
 
 
 def _tables(chart: Chart, person: np.ndarray, form: str) -> Iterator[tuple[str, pa.Table]]:

@@ -21,7 +21,7 @@ from riskops.registry.store import Registry
 from riskops.report import Cohort, Contents, keep_report, render_report
 from riskops.sources.table import Tabular
 from riskops.spec.fields import locate
-from riskops.spec.sites import site_at
+from riskops.spec.sites import Site, site_at
 from riskops.spec.validation import Validation
 from riskops.training.store import development_rows
 
@@ -88,11 +88,11 @@ def unseen_site(bundle: Bundle, data: Tabular) -> Study:
     """Refuses the rows that the version was fitted to, on which it would look too good."""
     spec, definition = bundle.spec, bundle.model.definition
     if isinstance(data, str) and data in spec.validation.external:
-        study = open_site(definition, spec.at(spec.validation.external[data]))
+        study = _as_it_comes(bundle, spec.validation.external[data])
     elif _is_path(data) and str(data).lower().endswith((".yaml", ".yml")):
         tree = read_document(Path(str(data)))
         nested = Node({"external": replace(tree, value={"site": tree})}, tree.file, tree.line)
-        study = open_site(definition, spec.at(checked(Validation, nested).external["site"]))
+        study = _as_it_comes(bundle, checked(Validation, nested).external["site"])
     elif _is_path(data):
         study = open_site(definition, spec.at(site_at(locate(str(data)), spec.data)))
     else:  # A URL may hold a password, so it never enters the spec.
@@ -111,6 +111,14 @@ def unseen_site(bundle: Bundle, data: Tabular) -> Study:
         )
         study = replace(study, dataset=replace(dataset, warnings=(*dataset.warnings, warning)))
     return study
+
+
+def _as_it_comes(bundle: Bundle, site: Site) -> Study:
+    study = open_site(bundle.model.definition, bundle.spec.at(site))
+    if not site.match_on:
+        return study
+    note = "`match_on` needs the development rows, so it applies only in `train`, and not here."
+    return replace(study, dataset=replace(study.dataset, warnings=(*study.dataset.warnings, note)))
 
 
 def _is_path(data: Tabular) -> bool:

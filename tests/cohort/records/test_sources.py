@@ -63,7 +63,8 @@ def dataset(spec, made):
 
 
 def tables(made):
-    paths = [path for path in (made / "omop").iterdir() if path.name != "metadata"]
+    skipped = ("metadata", "census")
+    paths = [path for path in (made / "omop").iterdir() if path.stem not in skipped]
     return {path.stem: pyarrow.parquet.read_table(path) for path in paths}
 
 

@@ -119,7 +119,8 @@ class RecordsCompiler:
             "event": index.event and self._tag(index.event),
             "until": index.until and self._moment(index.until),
         }
-        outcome = self._tag(spec.outcome.event)
+        # The model's own outcome places cases and stops clocks, whichever outcome is followed.
+        outcome = self._tag(trained.outcome if trained else spec.outcome.event)
         self._tag(["death"])
         self._check_conditions()
         compiler.raise_problems()

@@ -65,6 +65,7 @@ class RecordsOutcome:
         ended_early &= points["closed"] < t + window
         outcomes = settle_follow_up(outcomes, rule, ended_early, attrition, warnings)
         unobserved = attrition.kept & outcomes.event & (_earliest(end) > points["closed"])
+        unobserved &= end > t + 1  # Not a death on the index day, which is put just after it.
         if rule == "weight" and unobserved.any():
             warnings.append(
                 f"{show_count(int(unobserved.sum()))} outcomes come after observation ended. They "

@@ -217,7 +217,7 @@ class Tagger:
                     continue
                 db = tagged.records.db
                 earlier = f"""FROM {tagged.of(("", name))} c WHERE c.subject = f.subject
-                    AND f.time BETWEEN {earliest_sql("c.time")}
+                    AND f.time BETWEEN {earliest_sql("c.time")} + {micros(follower.after)}
                     AND c.time + {micros(follower.within)}"""
                 changes = [f"{tagged.numbers[tag]} AS tag"] + [
                     f"greatest(f.{part}, (SELECT min(c.known) {earlier})) AS {part}"

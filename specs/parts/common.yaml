@@ -1,0 +1,31 @@
+concepts:
+  clinic: [Visit/OP]
+  stay: [Visit/IP, Visit/ERIP]
+  emergency: [Visit/ER, Visit/ERIP]
+  specialist: [Medicare Specialty/*]       # CHECK: must be a visit's source code, or an observation
+  smoking: [LOINC/72166-2]                 # CHECK: a smoker's answer must start with "current"
+  operation: [CPT4/1*, CPT4/2*, CPT4/30*, CPT4/31*, CPT4/32*, CPT4/33*, CPT4/34*, CPT4/35*, CPT4/37*, CPT4/38*, CPT4/39*, CPT4/4*, CPT4/5*, CPT4/6*]   # CHECK
+  lab:                                     # CHECK: the codes and units that your laboratory uses
+    bounded: limit
+    members:
+      systolic: {codes: [LOINC/8480-6], unit: "mm[Hg]"}
+      diastolic: {codes: [LOINC/8462-4], unit: "mm[Hg]"}
+      heart_rate: [LOINC/8867-4]
+      bmi: {codes: [LOINC/39156-5], unit: kg/m2}
+      cholesterol: {codes: [LOINC/2093-3], unit: mg/dL, convert: {mmol/L: 38.67}}
+      hdl: {codes: [LOINC/2085-9], unit: mg/dL, convert: {mmol/L: 38.67}}
+      ldl: {codes: [LOINC/13457-7, LOINC/18262-6, LOINC/2089-1], unit: mg/dL, convert: {mmol/L: 38.67}}
+      triglycerides: {codes: [LOINC/2571-8], unit: mg/dL, convert: {mmol/L: 88.57}}
+      creatinine: {codes: [LOINC/2160-0], unit: mg/dL, convert: {umol/L: 0.01131}}
+      urea: {codes: [LOINC/3094-0], unit: mg/dL}
+      sodium: [LOINC/2951-2]
+      potassium: [LOINC/2823-3]
+      glucose: {codes: [LOINC/2345-7], unit: mg/dL, convert: {mmol/L: 18.016}}
+      calcium: {codes: [LOINC/17861-6], unit: mg/dL}
+      albumin: {codes: [LOINC/1751-7], unit: g/dL, convert: {g/L: 0.1}}
+      alt: [LOINC/1742-6]
+      bilirubin: {codes: [LOINC/1975-2], unit: mg/dL}
+      hemoglobin: {codes: [LOINC/718-7], unit: g/dL, convert: {g/L: 0.1}}
+      white_cells: [LOINC/6690-2]
+      platelets: [LOINC/777-3]
+      hba1c: {codes: [LOINC/4548-4], unit: "%"}

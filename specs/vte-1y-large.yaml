@@ -1,0 +1,16 @@
+# Adds 20 diagnoses and 20 drug classes, chosen by SHAP inside each fold.
+extends: vte-1y-medium.yaml
+name: vte-1y-large
+description: A first venous thromboembolism in a year's time, with comorbidities, diagnoses and drugs.
+
+variables:
+  dx: {recency: condition, bands: [1y, 5y, 10y], by_code: 1580, prefix: 3}
+  rx: {recency: drug, bands: [1y, 5y, 10y], by_code: 737, ancestor: ATC 4th}
+
+features:
+  include: [age, sex, ancestry, smoker, drinker, "lab_*", "first_had_*", "last_had_*tumor*", "last_had_metastatic*", last_had_lymphoma, last_had_weight_loss, "last_had_fluid*", "dx_*", "rx_*"]
+
+preprocessing:
+  select:
+    - {from: ["dx_*"], top: 20}
+    - {from: ["rx_*"], top: 20}
