@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Self
@@ -14,9 +15,11 @@ from riskops.core.expressions import bare_name, enclosed, names, references
 from riskops.core.frozen import Frozen
 from riskops.core.masking import show_shape
 from riskops.core.names import name_key
+from riskops.core.prepared import planner
 from riskops.core.sql import calculator, cause, identifier
 from riskops.sources.columns import ARROW_TYPES, Kind
 
+_FEW_ROWS = 256
 _KINDS: dict[Kind, str] = {
     "number": r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*",
     "boolean": "BOOLEAN",
@@ -114,7 +117,23 @@ class Program(Frozen):
                 values = values.append_column(step.name, values[next(iter(step.reads.values()))])
         return values
 
+    @cached_property
+    def _made(self) -> str:
+        return f"SELECT {', '.join(map(identifier, self._computed[1]))} FROM ({self.sql})"
+
+    @cached_property
+    def _result_type(self) -> pa.DataType:
+        made = self._computed[1]
+        return pa.struct([(name, ARROW_TYPES[self._by_name[name].kind]) for name in made])
+
     def _query(self, source: pa.Table) -> pa.Table:
+        if 0 < len(source) <= _FEW_ROWS:
+            # The run below says what is wrong.
+            with suppress(duckdb.Error, OSError, pa.ArrowException):
+                name = f"inputs_{abs(hash((self.sql, *source.schema.types)))}"
+                planner().put(name, source)
+                rows = planner().rows(f"WITH inputs AS NOT MATERIALIZED (FROM {name}) {self._made}")
+                return pa.Table.from_struct_array(pa.array(rows, self._result_type))
         connection = calculator()
         try:
             connection.register("inputs", source)

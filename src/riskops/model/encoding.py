@@ -16,6 +16,7 @@ from riskops.core.frozen import Frozen
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.model.matrix import Matrix
 
+_FEW_ROWS = 64
 OTHER = 0
 """The code of every level too rare to learn from, or to name in a stored model."""
 
@@ -35,9 +36,17 @@ class Encoded(Frozen):
     def _level_array(self) -> pa.Array:
         return pa.array(self.levels, pa.string())
 
+    @cached_property
+    def _codes(self) -> dict[str | None, float]:
+        return {None: np.nan} | {level: i for i, level in enumerate(self.levels or (), 1)}
+
     def numbers(self, values: pa.ChunkedArray) -> Floats:
         if self.levels is None:
             return np.asarray(values.cast(pa.float64()).to_numpy())
+        if len(values) <= _FEW_ROWS:  # Each call to Arrow costs as much as this many look-ups.
+            text = values if pa.types.is_string(values.type) else values.cast(pa.string())
+            known = self._codes
+            return np.array([known.get(level, OTHER) for level in text.to_pylist()], dtype=float)
         found = pc.index_in(values.cast(pa.string()), self._level_array).to_numpy()
         codes = np.where(np.isnan(found), OTHER, found + 1.0)
         if values.null_count:
@@ -71,10 +80,42 @@ class Encoding(Frozen):
         return np.array([feature.levels is not None for feature in self.dense], dtype=bool)
 
     def matrix(self, rows: Rows) -> Matrix:
-        dense = np.empty((len(self.dense), len(rows)))
-        for i, feature in enumerate(self.dense):
-            dense[i] = feature.numbers(rows.values[feature.name])
-        return Matrix(np.ascontiguousarray(dense.T), self.categorical, rows.sparse)
+        if not (self.dense and len(rows)):
+            return Matrix(np.empty((len(rows), len(self.dense))), self.categorical, rows.sparse)
+        table, coded = self.columns(rows.values), {}
+        for i in self._layout(rows.values.schema)[1]:
+            coded[i] = self.dense[i].numbers(table.column(i))
+        # Any column of numbers will do to hold the place of one that is filled in afterwards.
+        spare = table.append_column("", [np.zeros(len(rows))])
+        plain = spare.select([len(self.dense) if i in coded else i for i in range(len(self.dense))])
+        tensor = one_batch(plain).to_tensor(null_to_nan=True)
+        dense = np.require(tensor.to_numpy(), requirements="W")
+        for i, numbers in coded.items():
+            dense[:, i] = numbers
+        return Matrix(dense, self.categorical, rows.sparse)
+
+    def columns(self, values: pa.Table) -> pa.Table:
+        """The dense features, in order."""
+        return values.select(self._layout(values.schema)[0])
+
+    def _layout(self, schema: pa.Schema) -> tuple[list[int], list[int]]:
+        """Where the features are, and which of them are not plain numbers."""
+        for known, layout in self._last_layout:
+            if known.equals(schema):
+                return layout
+        at = {name: i for i, name in enumerate(schema.names)}
+        places, types = [at[name] for name in self.dense_names], schema.types
+        plain = (
+            types[p] == pa.float64() and f.levels is None
+            for p, f in zip(places, self.dense, strict=True)
+        )
+        layout = places, [i for i, is_plain in enumerate(plain) if not is_plain]
+        self._last_layout[:] = [(schema, layout)]
+        return layout
+
+    @cached_property
+    def _last_layout(self) -> list[tuple[pa.Schema, tuple[list[int], list[int]]]]:
+        return []
 
     def strangers(self, matrix: Matrix) -> Iterator[tuple[Bools, str]]:
         """Each way in which some rows are unlike the development rows, with those rows."""
@@ -100,6 +141,11 @@ class Encoding(Frozen):
             np.array([feature.high for feature in self.dense], dtype=float),
             np.array([feature.ever_missing for feature in self.dense], dtype=bool),
         )
+
+
+def one_batch(table: pa.Table) -> pa.RecordBatch:
+    batches = table.to_batches()
+    return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
 
 
 def describe(feature: Feature, values: pa.ChunkedArray) -> Encoded:

@@ -16,6 +16,7 @@ from riskops.core.frozen import Frozen
 from riskops.model.canary import Canary
 from riskops.model.cutoffs import Cutoff
 from riskops.model.encoding import Encoding
+from riskops.model.matrix import Matrix
 from riskops.model.predictor import Predictor
 
 FORMAT = 1
@@ -35,6 +36,7 @@ class Scores:
     """A model's answer for each of some rows."""
 
     rows: Rows
+    matrix: Matrix
     risk: Floats
     flags: dict[str, Bools]
     baseline: Floats | None
@@ -101,6 +103,7 @@ class RiskModel:
         baselines = self.definition.baselines
         return Scores(
             rows=rows,
+            matrix=matrix,
             risk=risk,
             flags={name: cutoff.flags(risk) for name, cutoff in self.cutoffs.items()},
             baseline=baselines[0].read(rows.values) if baselines else None,

@@ -1,103 +1,148 @@
-"""The HTTP routes."""
+"""HTTP. A plain ASGI app, since a framework's routing would cost more than the model."""
 
-import hmac
-import json
-import logging
-import threading
+import asyncio
+import re
 import time
-from dataclasses import replace
+from importlib.resources import files
+from typing import Any, NamedTuple
 
-import pyarrow as pa
-from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import JSONResponse
-from starlette.routing import Route
+import orjson
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.types import Receive, Scope, Send
 
-from riskops.core.errors import DataError, RiskopsError
-from riskops.registry.bundle import Bundle
-from riskops.registry.store import Registry, Version
-from riskops.serving.log import PredictionLog
-from riskops.serving.requests import answers, read_rows
+from riskops.core.errors import DataError
+from riskops.serving import limits, metrics
+from riskops.serving.endpoints import Endpoints
+from riskops.serving.jobs import explained
+from riskops.serving.limits import Refusal
+from riskops.serving.openapi import openapi_document
 
-POLL_SECONDS = 1
+_OF_A_MODEL = re.compile(r"/models/([^/]+)/(predict|outcomes|openapi\.json)")
+_PAGES = {
+    "/": ("docs.html", "text/html"),
+    "/docs": ("docs.html", "text/html"),
+    "/docs.js": ("docs.js", "text/javascript"),
+    "/docs.css": ("docs.css", "text/css"),
+}
+_OTHERS = {*_PAGES, "/models", "/openapi.json", "/health", "/metrics"}
+_ALWAYS = [
+    (b"cache-control", b"no-store"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"content-security-policy", b"default-src 'self'; frame-ancestors 'none'"),
+]
+_WITH_STATUS = {401: (b"www-authenticate", b"Bearer"), 503: (b"retry-after", b"1")}
 
 
-class Endpoints:
-    def __init__(self) -> None:
-        self.app = Starlette(
-            routes=[Route("/models/{name}/predict", self.predict, methods=["POST"])]
-        )
+class _Reply(NamedTuple):
+    body: bytes
+    status: int = 200
+    kind: str = "application/json"
 
-    def start(self, key: str) -> None:
-        registry = Registry()
-        self._authorization = f"Bearer {key}".encode()
-        self._log = PredictionLog()
-        self._served: dict[str, tuple[Version, Bundle]] = {}
-        self._faults: set[str] = set()
-        self._report(self._take_up_champions(registry))
-        threading.Thread(target=self._follow, args=(registry,), daemon=True).start()
 
-    def _follow(self, registry: Registry) -> None:
-        while True:
-            time.sleep(POLL_SECONDS)
-            try:
-                self._report(self._take_up_champions(registry))
-            except Exception as error:  # Whatever went wrong, a later withdrawal must be seen.
-                self._report({str(error)})
+class App:
+    def __init__(self, endpoints: Endpoints) -> None:
+        self._endpoints = endpoints
+        self._requests = self._bytes = 0
 
-    def _take_up_champions(self, registry: Registry) -> set[str]:
-        """Gives what went wrong. Where something did, the last good version goes on."""
-        faults = set()
-        for name, standing in registry.standings().items():
-            champion, current = standing.champion, self._served.get(name)
-            if current and current[0].number in standing.withdrawn:
-                del self._served[name]
-            if standing.fault:
-                faults.add(standing.fault)
-            elif not champion:
-                self._served.pop(name, None)
-            elif not current or current[0] != champion:
-                try:
-                    bundle = registry.load(champion)
-                    assert bundle.model
-                    self._served[name] = champion, bundle
-                except RiskopsError as error:
-                    faults.add(f"{champion}: {error}")
-        return faults
-
-    def _report(self, faults: set[str]) -> None:
-        for fault in faults - self._faults:
-            logging.getLogger(__name__).warning(fault)
-        self._faults = faults
-
-    async def predict(self, request: Request) -> JSONResponse:
-        offered = request.headers.get("authorization", "").encode()
-        if not hmac.compare_digest(offered, self._authorization):
-            return _error(401, "Send `Authorization: Bearer KEY` with a valid key.")
-        if not (served := self._served.get(request.path_params["name"])):
-            return _error(404, "No approved model has that name.")
-        version, bundle = served
-        model = bundle.model
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started, match = time.perf_counter(), _OF_A_MODEL.fullmatch(scope["path"])
+        name, route = match.groups() if match else ("", scope["path"])
+        method = "POST" if route in ("predict", "outcomes") else "GET"
         try:
-            sent = json.loads(await request.body())["rows"]
-        except (ValueError, KeyError, TypeError):
-            sent = None
-        if not (sent and isinstance(sent, list) and all(isinstance(row, dict) for row in sent)):
-            return _error(422, 'Expected JSON of the form {"rows": [{"field": value}]}.')
-        try:
-            scores = model.score(read_rows(model.definition, sent))
-        except DataError as error:
-            return _error(422, str(error))
-        column = model.definition.id
-        ids = [None if (id_ := row.get(column or "")) is None else str(id_) for row in sent]
-        scores = replace(scores, rows=replace(scores.rows, id=pa.array(ids, pa.string())))
-        logged = self._log.append(version, bundle, scores, ["default"] * len(sent))
-        keys = [each.prediction_id for each in logged]
-        predictions = answers(model.definition, sent, scores, keys)
-        return JSONResponse(
-            {"model": version.name, "version": version.number, "predictions": predictions}
+            if not match and route not in _OTHERS:
+                route = ""
+                raise Refusal(404, "There is nothing at that path. The routes are listed at /docs.")
+            if scope["method"] != method:
+                raise Refusal(405, f"Use {method}.")
+            headers = dict(scope["headers"])
+            if method == "POST":
+                reply = await self._post(name, route, headers, receive)
+            else:
+                reply = self._get(name, route, headers)
+        except Exception as error:
+            reply = _refused(error)
+        sent = [
+            (b"content-type", reply.kind.encode()),
+            (b"content-length", b"%d" % len(reply.body)),
+        ]
+        if reply.status == 405:
+            sent.append((b"allow", method.encode()))
+        elif reply.status in _WITH_STATUS:
+            sent.append(_WITH_STATUS[reply.status])
+        await send(
+            {"type": "http.response.start", "status": reply.status, "headers": sent + _ALWAYS}
         )
+        await send({"type": "http.response.body", "body": reply.body})
+        model = name if name in self._endpoints.roster.served else ""
+        metrics.request_seconds(model, route, reply.status).observe(time.perf_counter() - started)
+
+    def _get(self, name: str, route: str, headers: dict[bytes, bytes]) -> _Reply:
+        endpoints = self._endpoints
+        if route in _PAGES:
+            file, kind = _PAGES[route]
+            content = files(__package__).joinpath("templates", file).read_bytes()
+            return _Reply(content, kind=f"{kind}; charset=utf-8")
+        if route == "/health":
+            return _json(endpoints.health(), 200 if endpoints.is_ready() else 503)
+        if route == "/metrics":
+            health = endpoints.health()
+            text = metrics.exposition(health["models"], len(health["problems"]))
+            return _Reply(text, kind=CONTENT_TYPE_LATEST)
+        key = endpoints.caller(headers.get(b"authorization", b""))
+        if route == "/models":
+            return _json(endpoints.models(key))
+        served = [endpoints.served(key, name)] if name else endpoints.open_to(key).values()
+        return _json(openapi_document([each.champion for each in served]))
+
+    async def _post(
+        self, name: str, route: str, headers: dict[bytes, bytes], receive: Receive
+    ) -> _Reply:
+        """Room is reserved before the body is read, so memory is bounded under any load."""
+        endpoints = self._endpoints
+        key = endpoints.caller(headers.get(b"authorization", b""))
+        size = int(headers.get(b"content-length", 0))
+        limits.at_most(size, limits.MOST_BYTES, "bytes")
+        if self._requests >= limits.MOST_REQUESTS:
+            raise limits.overloaded()
+        chunks, held, arrived, more = [], 0, 0, True
+        self._requests += 1
+        try:
+            async with asyncio.timeout(limits.BODY_SECONDS):
+                while more:
+                    held += self._reserve(max(size, arrived) - held)
+                    message = await receive()
+                    if message["type"] != "http.request":
+                        raise Refusal(400, "The request was cut short.")
+                    chunks.append(message.get("body", b""))
+                    arrived, more = arrived + len(chunks[-1]), message.get("more_body", False)
+                    limits.at_most(arrived, limits.MOST_BYTES, "bytes")
+            held += self._reserve(arrived - held)
+            body = b"".join(chunks)
+            chunks.clear()
+            if route == "predict":
+                return _Reply(await endpoints.predict(endpoints.served(key, name), body, key))
+            return _json(
+                await endpoints.desk.in_thread(lambda: endpoints.record_outcomes(name, body, key))
+            )
+        except TimeoutError:
+            raise Refusal(408, f"The body took over {limits.BODY_SECONDS} s to arrive.") from None
+        finally:
+            self._requests -= 1
+            self._bytes -= held
+
+    def _reserve(self, more: int) -> int:
+        if self._bytes + more > limits.MOST_BYTES_HELD:
+            raise limits.overloaded()
+        self._bytes += more
+        return more
 
 
-def _error(status: int, message: str) -> JSONResponse:
-    return JSONResponse({"error": message}, status)
+def _json(content: dict[str, Any], status: int = 200) -> _Reply:
+    return _Reply(orjson.dumps(content), status)
+
+
+def _refused(error: Exception) -> _Reply:
+    """What is neither the caller's fault nor a bug is a part of the service that is down."""
+    known = explained(error)
+    usual = 422 if isinstance(known, DataError) else 503
+    return _json({"error": str(known)}, known.status if isinstance(known, Refusal) else usual)

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
 
+from riskops.model.risk_model import Scores
 from riskops.registry.bundle import Bundle
 from riskops.registry.store import Registry, Version
+from riskops.serving.scorer import Scorer
 from riskops.sources.table import Tabular
 
 
@@ -16,18 +19,25 @@ class LoadedModel:
     version: Version
     bundle: Bundle
 
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.version, self.bundle)
+
     def predict(self, data: Tabular) -> pd.DataFrame:
         """`id`, `risk` and more for every row, in order. Rows outside the cohort are marked."""
-        frame: pd.DataFrame = pa.concat_tables(self.scored_pieces(data)).to_pandas()
+        frame: pd.DataFrame = pa.concat_tables(map(self.table, self.scores(data))).to_pandas()
         return frame.set_axis(data.index) if isinstance(data, pd.DataFrame) else frame
 
-    def scored_pieces(self, data: Tabular) -> Iterator[pa.Table]:
-        model, version = self.bundle.model, self.version
-        for rows in model.definition.read(data):
-            table = (
-                model.score(rows).table().append_column("model", pa.repeat(str(version), len(rows)))
-            )
-            yield table.append_column("approved", pa.repeat(bool(version.approver), len(rows)))
+    def scores(self, data: Tabular) -> Iterator[Scores]:
+        return map(self.scorer.score, self.bundle.model.definition.read(data))
+
+    def table(self, scores: Scores, **more: pa.Array) -> pa.Table:
+        table, version = scores.table(), self.version
+        more["model"] = pa.repeat(str(version), len(table))
+        more["approved"] = pa.repeat(bool(version.approver), len(table))
+        for name, column in more.items():
+            table = table.append_column(name, column)
+        return table
 
 
 def load(model: str) -> LoadedModel:

@@ -1,28 +1,153 @@
-"""`predict`: batch scores, to a file."""
+"""`predict`: batch scores, to a file, a PostgreSQL table or a worklist."""
 
+import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from datetime import date
 from pathlib import Path
 
-from riskops.core.errors import RiskopsError
+import pandas as pd
+import pyarrow as pa
+
+from riskops.core.errors import RefusedError, RiskopsError
+from riskops.core.files import replacing
 from riskops.core.frozen import Frozen
+from riskops.core.settings import expand
+from riskops.serving.daily import Days, score_days
+from riskops.serving.worklist import Worklist
 from riskops.sources.table import Tabular
 from riskops.sources.writing import check_destination, write_table
-from riskops.workflows.load import load
+from riskops.workflows.load import LoadedModel, load
+
+Place = str | os.PathLike[str]
 
 
 class Predicted(Frozen):
     name: str
     version: int
     rows: int
-    out: Path
+    approved: bool
+    logged: bool
+    out: Path | None = None
+    table: str | None = None
+    worklist: Path | None = None
 
 
-def predict(model: str, data: Tabular, out: str | os.PathLike[str]) -> Predicted:
-    """Score every row, in order. The file is written whole or not at all."""
-    out = Path(out)
-    check_destination(out)
-    if isinstance(data, str | os.PathLike) and Path(data).resolve() == out.resolve():
-        raise RiskopsError(f"{out} is the input. Name another file for the risks.")
+def predict(
+    model: str,
+    data: "Tabular | None" = None,
+    out: Place | None = None,
+    *,
+    table: str | None = None,
+    as_of: date | str | None = None,
+    since: date | str | None = None,
+    worklist: Place | None = None,
+) -> Predicted:
+    """Score every row of `data`, in order. What is written is written whole or not at all.
+
+    With `as_of`, score and log those who became eligible that day, or from `since` to that day,
+    in `data` or else the model's own source. `out` is a file, or a PostgreSQL URL with `table`.
+    """
+    days = _days(data, as_of, since)
+    url = _database(out, table)
+    file = Path(out) if out and not url else None
+    page = Path(worklist) if worklist else None
+    _check_files(data, file, page)
+    if not (out or page or days):
+        raise RiskopsError("Say where the risks go, with `--out` or `--worklist`.")
     loaded = load(model)
-    rows = write_table(loaded.scored_pieces(data), out)
-    return Predicted(name=loaded.version.name, version=loaded.version.number, rows=rows, out=out)
+    version = loaded.version
+    if page and not version.approver:
+        raise RefusedError(f"{version} is not approved, so it cannot make a worklist.")
+    listing = Worklist(loaded.scorer, str(days or "")) if page else None
+    pieces = _pieces(loaded, data, days, listing)
+    with ExitStack() as stack:
+        draft = stack.enter_context(replacing(page)) if page else None
+        if listing and draft:
+            pieces = _then_write(pieces, listing, draft)
+        if url and table:
+            from riskops.serving.postgres import write_scores
+
+            rows = write_scores(pieces, url, table, version.name, str(days or _fingerprint(data)))
+        else:
+            rows = write_table(pieces, file) if file else sum(map(len, pieces))
+    approved = bool(version.approver)
+    return Predicted(
+        name=version.name,
+        version=version.number,
+        rows=rows,
+        approved=approved,
+        logged=approved and bool(days),
+        out=file,
+        table=table,
+        worklist=page,
+    )
+
+
+def _pieces(
+    loaded: LoadedModel, data: "Tabular | None", days: Days | None, listing: Worklist | None
+) -> Iterator[pa.Table]:
+    if days:
+        scores, keys = score_days(loaded.scorer, days)
+        more = {"subject": scores.rows.subject, "index_time": scores.rows.index_time}
+        scored = iter([(scores, more | {"prediction_id": keys})])
+    else:
+        assert data is not None
+        scored = ((scores, {}) for scores in loaded.scores(data))
+    for scores, columns in scored:
+        if listing:
+            listing.add(scores)
+        yield loaded.table(scores, **columns)
+
+
+def _then_write(pieces: Iterator[pa.Table], listing: Worklist, draft: Path) -> Iterator[pa.Table]:
+    """The page is drafted before the scores are committed, so that both appear or neither."""
+    yield from pieces
+    draft.write_text(listing.page(), "utf-8")
+
+
+def _days(
+    data: "Tabular | None", as_of: date | str | None, since: date | str | None
+) -> Days | None:
+    if as_of is None:
+        if since or data is None:
+            raise RiskopsError("Name a file to score, or a day with `--as-of`.")
+        return None
+    try:
+        first, last = (date.fromisoformat(str(day)) for day in (since or as_of, as_of))
+    except ValueError:
+        raise RiskopsError("Write a day as year-month-day, such as 2025-03-01.") from None
+    if first > last:
+        raise RiskopsError("`--since` is later than `--as-of`.")
+    return Days(first, last, data)
+
+
+def _database(out: Place | None, table: str | None) -> str | None:
+    url = expand(out) if isinstance(out, str) else ""
+    if url.startswith(("postgres://", "postgresql://")) != bool(table):
+        raise RiskopsError("`--table` and a postgresql:// URL in `--out` go together.")
+    if "://" in url and not table:
+        raise RiskopsError("`--out` takes a file or a postgresql:// URL.")
+    return url if table else None
+
+
+def _check_files(data: "Tabular | None", file: Path | None, page: Path | None) -> None:
+    if file:
+        check_destination(file)
+        if isinstance(data, str | os.PathLike) and Path(data).resolve() == file.resolve():
+            raise RiskopsError(f"{file} is the input. Name another file for the risks.")
+    if page and page.suffix.lower() not in (".html", ".htm"):
+        raise RiskopsError(f"Cannot write {page}: a worklist is an .html file.")
+
+
+def _fingerprint(data: "Tabular | None") -> str:
+    """The same for the same file or frame, so that scoring it again adds nothing to a table."""
+    if isinstance(data, pd.DataFrame):
+        return hashlib.sha256(pd.util.hash_pandas_object(data).to_numpy().tobytes()).hexdigest()[
+            :16
+        ]
+    if not (data and os.path.isfile(data)):
+        return hashlib.sha256(str(data).encode()).hexdigest()[:16]
+    with open(data, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -223,9 +223,10 @@ class Tagger:
                     f"greatest(f.{part}, (SELECT min(c.known) {earlier})) AS {part}"
                     for part in {"known", "settled"} & db.types("tagged").keys()
                 ]
-                db.run(
-                    f"""INSERT INTO tagged SELECT * REPLACE ({", ".join(changes)}) FROM tagged f
-                    WHERE tag = {tagged.numbers[follower.event]} AND EXISTS ({earlier})"""
+                db.add(
+                    "tagged",
+                    f"""SELECT * REPLACE ({", ".join(changes)}) FROM tagged f
+                    WHERE tag = {tagged.numbers[follower.event]} AND EXISTS ({earlier})""",
                 )
 
 

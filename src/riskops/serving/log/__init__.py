@@ -2,6 +2,6 @@
 
 from riskops.serving.log.database import LogError
 from riskops.serving.log.outcomes import Outcome
-from riskops.serving.log.store import PredictionLog
+from riskops.serving.log.store import Logged, PredictionLog
 
-__all__ = ["LogError", "Outcome", "PredictionLog"]
+__all__ = ["LogError", "Logged", "Outcome", "PredictionLog"]

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from riskops.cohort import Rows
 from riskops.model import RiskModel
+from riskops.model.encoding import one_batch
 
 _SPARSE = pa.map_(pa.int32(), pa.float64())
 _CODEC = pa.Codec("zstd", 1)
@@ -55,12 +56,12 @@ class Layout:
 
 
 def variables_of(model: RiskModel, rows: Rows) -> pa.RecordBatch:
-    table = rows.values.select(model.encoding.dense_names)
+    table = model.encoding.columns(rows.values)
     for group in model.definition.subgroups:
         table = table.append_column(group.name, group.read(rows.values))
     if rows.sparse is not None:
         table = table.append_column("sparse", _as_maps(rows.sparse))
-    return table.combine_chunks().to_batches()[0]
+    return one_batch(table)
 
 
 def pack(batch: pa.RecordBatch) -> tuple[int, bytes]:

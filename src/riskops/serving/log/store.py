@@ -4,19 +4,18 @@ import json
 import os
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
 import pyarrow as pa
 
-from riskops.core.durations import DAY, format_duration
-from riskops.core.errors import RiskopsError
+from riskops.core.durations import DAY
 from riskops.model.risk_model import Scores
 from riskops.registry.bundle import Bundle
 from riskops.registry.store import Version
-from riskops.serving.log.database import Database, micros, now
+from riskops.serving.log.database import FORMAT, Database, micros, now
 from riskops.serving.log.layout import pack, variables_of
 from riskops.serving.log.outcomes import Outcome, record
 from riskops.serving.log.reading import read_entries
@@ -101,7 +100,9 @@ class PredictionLog:
         self._described.add(version)
         return logged
 
-    def append_unscored(self, version: Version, champions: Sequence[Logged], reason: str) -> None:
+    def append_unscored(
+        self, version: Version, champions: Sequence[Logged], reason: str, once: bool = False
+    ) -> None:
         """Record that a challenger could not score what the champion did, and why."""
         moment = now()
         rest = (None, "[]", None, None, reason, None, None)
@@ -110,7 +111,9 @@ class PredictionLog:
             for champion, key in zip(champions, _new_ids(len(champions), moment), strict=True)
         ]
         with self._database.transaction() as database:
-            database.executemany(_INSERT, entries)
+            for entry, champion in zip(entries, champions, strict=True):
+                if not (once and _earlier(database, version, champion, champion.prediction_id)[0]):
+                    database.execute(_INSERT, entry)
 
     def read(
         self,
@@ -150,8 +153,8 @@ class PredictionLog:
 
     def check(self) -> None:
         """Raise LogError unless the log can be written."""
-        with self._database.transaction():
-            pass
+        with self._database.transaction() as database:
+            database.execute(f"PRAGMA user_version = {FORMAT}")
 
     def prune(self, retention: timedelta) -> None:
         """Delete what is older than `retention`, but nothing whose outcome window is open."""
@@ -188,14 +191,6 @@ class PredictionLog:
         return bool(expired)
 
 
-def check_retention(retention: timedelta | None, name: str, window: timedelta) -> None:
-    if retention is not None and retention < window:
-        raise RiskopsError(
-            f"The log's retention, {format_duration(retention)}, is shorter than the outcome "
-            f"window of {name}, {format_duration(window)}. Lengthen it."
-        )
-
-
 def _new_ids(count: int, moment: int) -> list[str]:
     """Led by the time, so that they go in at the end of their index."""
     noise = os.urandom(9 * count).hex()
@@ -203,7 +198,7 @@ def _new_ids(count: int, moment: int) -> list[str]:
 
 
 def _beside(champion: Logged, key: str) -> Logged:
-    return Logged(**vars(champion) | {"prediction_id": key})
+    return replace(champion, prediction_id=key)
 
 
 def _heading(entry: Logged, version: Version, moment: int, link: str | None) -> tuple[Any, ...]:
@@ -222,6 +217,13 @@ def _describe(
     )
 
 
+def _earlier(
+    database: sqlite3.Connection, version: Version, entry: Logged, link: str | None
+) -> tuple[str | None, float | None]:
+    which = (version.name, entry.id, version.number, entry.episode, entry.caller, link)
+    return database.execute(_EARLIER, which).fetchone() or (None, None)
+
+
 def _unlogged(
     database: sqlite3.Connection,
     version: Version,
@@ -232,9 +234,8 @@ def _unlogged(
     """The positions that are new. The others take the ids that they already have."""
     new = []
     for i, entry in enumerate(logged):
-        which = (version.name, entry.id, version.number, entry.episode, entry.caller, links[i])
-        key, risk = database.execute(_EARLIER, which).fetchone() or (None, None)
-        if key and abs(risk - risks[i]) < 1e-12:
+        key, risk = _earlier(database, version, entry, links[i])
+        if key and risk is not None and abs(risk - risks[i]) < 1e-12:
             logged[i] = _beside(entry, key)
             continue
         new.append(i)

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from riskops.core.errors import DataError
 from riskops.core.masking import show_shape
+from riskops.core.prepared import planner
 from riskops.core.sql import cause, literal
 from riskops.sources.records.clock import FOREVER
 
@@ -54,6 +55,9 @@ class Workspace:
     def keep(self, name: str, sql: str) -> None:
         self.run(f"CREATE OR REPLACE TEMP TABLE {name} AS {sql}")
 
+    def add(self, name: str, sql: str) -> None:
+        self.run(f"INSERT INTO {name} {sql}")
+
     @contextmanager
     def _guard(self, sql: str = "") -> Iterator[None]:
         self.queries += filter(None, [sql])
@@ -67,6 +71,35 @@ class Workspace:
                 file = re.search(r"file = (.*)", str(error))
                 reason = f"line {line[1]} of {file[1] if file else 'a file'} is not valid UTF-8 CSV"
             raise DataError(f"Cannot read {self.origin}: {reason.rstrip('.')}.") from None
+
+
+class SmallWorkspace(Workspace):
+    """For one patient's events. Relations stay in Arrow, and each query is planned only once."""
+
+    def __init__(self) -> None:
+        self._planner = planner()
+        super().__init__(self._planner.connection)
+
+    def run(self, sql: str) -> list[tuple[Any, ...]]:
+        with self._guard():
+            return self._planner.rows(sql)
+
+    def table(self, sql: str) -> pa.Table:
+        with self._guard():
+            return self._planner.table(sql)
+
+    def batches(self, sql: str) -> Iterator[pa.RecordBatch]:
+        yield from self.table(sql).to_batches()
+
+    def put(self, name: str, rows: pa.Table) -> None:
+        self._planner.put(name, rows)
+
+    def keep(self, name: str, sql: str) -> None:
+        self.put(name, self.table(sql))
+
+    def add(self, name: str, sql: str) -> None:
+        held = self._planner.held(name)
+        self.put(name, pa.concat_tables([held, self.table(sql).cast(held.schema)]))
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from riskops.core.errors import DataError, did_you_mean
-from riskops.core.sql import calculator
-from riskops.sources.records.base import Code, Records, Workspace
+from riskops.sources.records.base import Code, Records, SmallWorkspace
 from riskops.sources.records.clock import DAY, FOREVER, end_of, micros
 from riskops.sources.records.meds import describe_code
 
@@ -58,7 +57,7 @@ class SentRecords(Records):
     patients = periods = ""
 
     def __init__(self, events: Sequence[Event], source: str) -> None:
-        self.db = Workspace(calculator())
+        self.db = SmallWorkspace()
         self._source = source
         self._entries: dict[tuple[str, ...], int] = {}
         self._time = lru_cache(maxsize=None)(lambda moment: read_moment(moment, source == "omop"))

@@ -1,0 +1,10 @@
+# From this folder: bentoml build. The bento holds no model: it follows the registry.
+service: service:Service
+description: Every approved riskops model, behind keys and a prediction log.
+include: [service.py, wheels/*.whl]
+python:
+  # Put the wheel here first, with `uv build --wheel --out-dir serving/wheels` in the clone.
+  packages: [./wheels/riskops-0.1.0-py3-none-any.whl]
+  lock_packages: false
+docker:
+  system_packages: [libgomp1]

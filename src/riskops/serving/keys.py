@@ -1,0 +1,100 @@
+"""Callers' keys. Only their digests are stored."""
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import TypeAdapter, ValidationError
+
+from riskops.core.errors import RiskopsError, did_you_mean
+from riskops.core.files import write_private
+from riskops.core.frozen import Frozen
+from riskops.core.settings import private_folder
+
+FROM_ENVIRONMENT = "RISKOPS_API_KEY"
+BATCH = "daily batch"
+"""Two callers in the log whose names no stored key can take."""
+
+
+class Key(Frozen):
+    name: str
+    """The caller, as the log records it."""
+    models: tuple[str, ...] = ()
+    """The models that it may call; all of them if none is named."""
+    created: datetime | None = None
+    revoked: datetime | None = None
+
+    def allows(self, model: str) -> bool:
+        return not self.models or model in self.models
+
+
+_STORED = TypeAdapter(dict[str, Key])
+
+
+def digest(secret: bytes) -> str:
+    """A key is too random to guess, so a slow hash would add nothing."""
+    return hashlib.sha256(secret).hexdigest()
+
+
+def stored_keys() -> dict[str, Key]:
+    """Every key ever made, under its digest."""
+    file = _file()
+    try:
+        return _STORED.validate_json(file.read_bytes()) if file.exists() else {}
+    except (ValidationError, OSError):
+        raise RiskopsError(f"Cannot read {file}. Restore it, or delete it and add keys.") from None
+
+
+def last_change() -> int:
+    return _file().stat().st_mtime_ns if _file().exists() else 0
+
+
+def environment_key() -> dict[str, Key]:
+    secret = os.environ.get(FROM_ENVIRONMENT, "").strip()
+    return {digest(os.fsencode(secret)): Key(name=FROM_ENVIRONMENT)} if secret else {}
+
+
+def valid_keys() -> dict[str, Key]:
+    return environment_key() | {d: key for d, key in stored_keys().items() if not key.revoked}
+
+
+def add_key(name: str, models: Sequence[str] = ()) -> str:
+    """Make a key, and give its secret, which cannot be had again."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}", name) or name == FROM_ENVIRONMENT:
+        raise RiskopsError("A key's name holds up to 64 letters, digits, `_`, `.`, `@` and `-`.")
+    secret = f"rk_{secrets.token_hex(24)}"
+    with _changing() as keys:
+        if any(key.name == name and not key.revoked for key in keys.values()):
+            raise RiskopsError(f"There is a key `{name}` already. Revoke it, or use another name.")
+        keys[digest(secret.encode())] = Key(name=name, models=tuple(models), created=_now())
+    return secret
+
+
+def revoke_key(name: str) -> None:
+    with _changing() as keys:
+        valid = {key.name: hashed for hashed, key in keys.items() if not key.revoked}
+        if name not in valid:
+            raise RiskopsError(f"There is no valid key `{name}`.{did_you_mean(name, valid)}")
+        keys[valid[name]] = keys[valid[name]].model_copy(update={"revoked": _now()})
+
+
+@contextmanager
+def _changing() -> Iterator[dict[str, Key]]:
+    with FileLock(_file().with_suffix(".lock")):
+        keys = stored_keys()
+        yield keys
+        write_private(_file(), _STORED.dump_json(keys, indent=1))
+
+
+def _file() -> Path:
+    return private_folder("secrets") / "keys.json"
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
