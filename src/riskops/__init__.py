@@ -9,6 +9,8 @@ from riskops.core.errors import DataError, RefusedError, RiskopsError, SpecError
 telemetry.switch_off()
 
 if TYPE_CHECKING:
+    from riskops.workflows.acknowledge import acknowledge as acknowledge
+    from riskops.workflows.alerts import alerts as alerts
     from riskops.workflows.approve import approve as approve
     from riskops.workflows.audit import audit as audit
     from riskops.workflows.calc import calc as calc
@@ -32,9 +34,12 @@ if TYPE_CHECKING:
     from riskops.workflows.train import train as train
     from riskops.workflows.up import up as up
     from riskops.workflows.validate import validate as validate
+    from riskops.workflows.watch import watch as watch
     from riskops.workflows.withdraw import withdraw as withdraw
 
 _VERBS = [
+    "acknowledge",
+    "alerts",
     "approve",
     "audit",
     "calc",
@@ -58,6 +63,7 @@ _VERBS = [
     "train",
     "up",
     "validate",
+    "watch",
     "withdraw",
 ]
 __all__ = ["DataError", "RefusedError", "RiskopsError", "SpecError"]

@@ -1,12 +1,13 @@
-"""The `monitor` command."""
+"""Commands that monitor models and handle their alerts."""
 
-from pathlib import Path
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import riskops
-from riskops.cli.output import FLAGGED, AsJson, ModelName, print_json, say
+from riskops.cli.output import FLAGGED, AsJson, ModelName, note, print_json, say
+from riskops.cli.up import Port
 from riskops.core.masking import show_count
 
 if TYPE_CHECKING:
@@ -18,21 +19,77 @@ commands = typer.Typer()
 @commands.command()
 def monitor(
     model: ModelName,
-    data: Annotated[Path | None, typer.Option(help="Check these rows, not the log.")] = None,
+    data: Annotated[str | None, typer.Option(help="Check these rows, not the log.")] = None,
+    source: Annotated[
+        bool, typer.Option("--source", help="Check the new rows of the spec's source.")
+    ] = False,
+    outcomes: Annotated[str | None, typer.Option(help="Log these outcomes first.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check a model's recent rows for drift and miscalibration."""
-    result = riskops.monitor(model, data)
+    """Check a model's recent rows for faults, drift and miscalibration."""
+    result = riskops.monitor(model, data, source=source, outcomes=outcomes)
     (print_json if as_json else print_monitored)(result)
-    if result.alerts:
+    if result.status == "alert":
         raise typer.Exit(FLAGGED)
 
 
+@commands.command()
+def alerts(
+    name: Annotated[str | None, typer.Argument(help="A model's name.")] = None,
+    resolved: Annotated[bool, typer.Option("--all", help="List resolved alerts too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the alerts that have not resolved."""
+    from riskops.monitoring.alerts import describe
+
+    found = riskops.alerts(name, resolved=resolved)
+    if as_json:
+        print_json({"alerts": found})
+    else:
+        say("\n".join(f"{a.model}/{a.version} {describe(a)}" for a in found) or "No alerts.")
+
+
+@commands.command()
+def acknowledge(
+    alert: Annotated[int, typer.Argument(help="Its number, from `riskops alerts`.")],
+    reason: Annotated[str, typer.Option(help="What is being done. Name no patient.")],
+) -> None:
+    """Record that you have taken an alert up."""
+    say(f"Acknowledged alert {riskops.acknowledge(alert, reason).id}.")
+
+
+@commands.command()
+def watch(
+    host: Annotated[str, typer.Option(help="The address for /metrics.")] = "127.0.0.1",
+    port: Port = 8001,
+    trends_port: Port = 8002,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Leave out the greeting.")] = False,
+) -> None:
+    """Monitor every champion on its schedule, deliver alerts, and serve metrics and trends."""
+    if not quiet:
+        note(f"Metrics: http://{host}:{port}/metrics\nTrends:  http://127.0.0.1:{trends_port}")
+        note("Press Ctrl-C to stop.")
+    with suppress(KeyboardInterrupt):
+        riskops.watch(host, port, trends_port, note)
+
+
 def print_monitored(result: "Monitored") -> None:
+    from riskops.monitoring.alerts import describe
+
     say(f"{result.name}/{result.version}: {show_count(result.rows)} rows in the cohort.")
     for alert in result.alerts:
-        say(f"ALERT ({alert.kind}): {alert.message}")
+        say(describe(alert))
+    so_far = result.outcomes
+    say(
+        f"Outcomes: {show_count(so_far.judged)} judged, {show_count(so_far.waiting)} still "
+        f"waiting, {show_count(so_far.overdue)} never arrived."
+    )
+    model = result.evidence.model if result.evidence else {}
+    names = {"auroc": "AUROC", "oe_ratio": "observed over expected", "calibration_slope": "slope"}
+    if seen := [f"{text} {model[n].estimate:.2f}" for n, text in names.items() if n in model]:
+        say(f"Observed: {', '.join(seen)}.")
+    elif expected := [f"{name} {value:.2f}" for name, value in result.expected.items()]:
+        say(f"Expected, if the risks are still calibrated: {', '.join(expected)}.")
     for remark in result.notes:
         say(remark)
-    if result.report:
-        say(f"{'' if result.alerts else 'No alerts. '}Report: {result.report}")
+    say(f"{'No alerts. ' if result.status == 'ok' else ''}Report: {result.report}")

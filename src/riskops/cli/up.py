@@ -17,12 +17,18 @@ _SIGN_IN = "To sign in, add an account: riskops users add NAME --role reviewer (
 
 
 @commands.command()
-def up(registry_port: Port = 5000, port: Port = 3000) -> None:
-    """Run the registry's UI and the endpoints together, on loopback."""
+def up(
+    registry_port: Port = 5000,
+    port: Port = 3000,
+    monitor_port: Port = 8001,
+    trends_port: Port = 8002,
+) -> None:
+    """Run the registry's UI, the endpoints and the monitor together, on loopback."""
     from riskops.core.processes import first_to_stop
 
     note("Starting the servers")
-    with suppress(KeyboardInterrupt), riskops.up(registry_port, port) as running:
+    ports = (registry_port, port, monitor_port, trends_port)
+    with suppress(KeyboardInterrupt), riskops.up(*ports) as running:
         for name, url in running.urls.items():
             note(f"{name + ':':<11}{url}")
         note(f"The endpoints' key is in {running.key_file or 'RISKOPS_API_KEY'}.")

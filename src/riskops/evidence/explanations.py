@@ -35,6 +35,8 @@ class Explanations:
     drivers: tuple[Driver, ...]
     agreement: float | None
     """The rank correlation of the drivers' importance on seen and unseen rows."""
+    means: tuple[float, ...] = ()
+    """Every feature's mean SHAP value."""
 
 
 def explain(model: RiskModel, rows: Rows, seen: Ints, unseen: Rows | None) -> Explanations:
@@ -65,7 +67,7 @@ def explain(model: RiskModel, rows: Rows, seen: Ints, unseen: Rows | None) -> Ex
     agreement = None
     if elsewhere is not None and len(top) > 2:
         agreement = _rank_correlation(importance[top], elsewhere[top])
-    return Explanations(len(sample), tuple(drivers), agreement)
+    return Explanations(len(sample), tuple(drivers), agreement, tuple(shap.mean(axis=0).tolist()))
 
 
 def _some(rows: Ints) -> Ints:

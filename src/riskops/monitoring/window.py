@@ -1,63 +1,173 @@
-"""The rows to check, from the prediction log or from a table."""
+"""The rows to check, from the prediction log, a file or the spec's source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
-from riskops.cohort import Rows, build_dataset_like
-from riskops.core.arrays import Floats, Ints
-from riskops.core.errors import SpecError
-from riskops.monitoring.checks import LEAST_ROWS
+from riskops.cohort import Dataset, Rows, build_dataset_like
+from riskops.cohort.definition import BaselineColumn, Membership
+from riskops.cohort.table import TableDefinition
+from riskops.core.arrays import Bools, Floats
+from riskops.core.errors import RiskopsError, SpecError
+from riskops.core.settings import expand
+from riskops.evidence.predictions import BaselineValues, Levels
+from riskops.monitoring import outcomes
+from riskops.monitoring.outcomes import Known
 from riskops.registry.bundle import Bundle
-from riskops.registry.store import Version
-from riskops.serving.log import PredictionLog
 from riskops.sources.table import Tabular
+from riskops.spec import Spec
 from riskops.stats.outcomes import Outcomes
 from riskops.training.store import development_rows
 
-_NO_OUTCOMES = "Calibration was not judged: there are no outcomes."
-_SEEN = "Calibration was not judged: these are the development data."
+_SEEN = "Calibration is not judged on the rows that the model was fitted to."
 
 
 @dataclass(frozen=True)
 class Window:
-    """Rows within the cohort."""
+    """Rows within the cohort. Drift is checked on the `recent` ones, and outcomes on all."""
 
-    features: Floats
+    rows: Rows
     risk: Floats
-    patients: Ints
-    judged: tuple[Outcomes, Floats, Ints] | None = None
-    """Outcomes, risks and patients of the rows that calibration can be judged on."""
+    recent: Bools
+    closed: Bools
+    known: Known
+    treated: Bools
+    rivals: tuple[BaselineValues, ...] = ()
+    subgroups: dict[str, Levels] = field(default_factory=dict)
+    since: datetime | None = None
     notes: tuple[str, ...] = ()
 
 
-def window_from_log(version: Version, bundle: Bundle) -> Window:
-    log = PredictionLog().read(version.name, version.number)
-    if not len(log):
-        return Window(np.empty((0, 0)), np.empty(0), np.empty(0, dtype=np.int64))
-    log = log.filter(log["in_cohort"].cast(pa.bool_()).fill_null(True))
-    columns = [
-        f.numbers(pc.struct_field(log["variables"], [f.name])) for f in bundle.model.encoding.dense
-    ]
-    subjects = pc.coalesce(log["subject"].cast(pa.string()), log["prediction_id"])
-    patients = subjects.combine_chunks().dictionary_encode().indices.to_numpy()
-    return Window(np.column_stack(columns), log["risk"].to_numpy(), patients, notes=(_NO_OUTCOMES,))
+def in_cohort(log: pa.Table) -> pa.Table:
+    return log.filter(log["in_cohort"].fill_null(True))
 
 
-def window_from_table(data: Tabular, bundle: Bundle) -> Window:
-    model = bundle.model
-    rows = Rows.joined(model.definition.read(data))
+def window_from_log(
+    log: pa.Table, bundle: Bundle, after: int, now: datetime, challengers: dict[str, pa.Table]
+) -> Window:
+    """Predictions past the cursor `after` are the recent ones."""
+    spec, definition = bundle.spec, bundle.model.definition
+    rows, known = _logged_rows(log, bundle), outcomes.known_from_log(log, spec.outcome)
+    notes = []
+    if spec.monitoring.outcomes == "source":
+        try:
+            dataset = build_dataset_like(definition, _as_it_is_now(spec))
+            place = outcomes.find_in_source(rows, dataset)
+            known = known.otherwise(outcomes.known_from_dataset(dataset, place))
+        except RiskopsError as error:
+            notes.append(f"Outcomes could not be read from the source. {error}")
+    seen = _seen(Dataset(definition, rows, known.outcomes, (), rows.values), bundle)
+    rivals = [_baseline(b.name, log["baseline"].to_numpy(), b.is_risk) for b in _first(bundle)]
+    for name, theirs in challengers.items():
+        ids = log["prediction_id"].combine_chunks(), theirs["champion_prediction_id"]
+        risks = np.append(theirs["risk"].to_numpy(), np.nan)[outcomes.find(*ids)]
+        rivals.append(_baseline(name, risks, is_risk=True))
+    recent = log["cursor"].to_numpy() > after
+    subjects = pc.coalesce(rows.subject, rows.id, log["prediction_id"].combine_chunks())
+    return Window(
+        rows=replace(rows, subject=subjects),
+        risk=log["risk"].to_numpy(),
+        recent=recent,
+        closed=outcomes.has_closed(log["index_time"].to_numpy(), spec.outcome, now),
+        known=replace(known, eligible=known.eligible & ~seen),
+        treated=log["treated"].fill_null(False).to_numpy(),
+        rivals=tuple(rivals),
+        subgroups={
+            g.name: Levels.of(pc.struct_field(log["subgroups"], [g.name]))
+            for g in definition.subgroups
+        },
+        since=log["logged_at"].to_numpy()[recent].min().item() if recent.any() else None,
+        notes=(*notes, *[_SEEN] * bool((seen & known.arrived).any())),
+    )
+
+
+def window_from_data(data: "Tabular | None", bundle: Bundle, now: datetime) -> Window:
+    """Without `data`, the rows of the spec's own source that the model was not fitted to."""
+    spec, model, definition = _as_it_is_now(bundle.spec), bundle.model, bundle.model.definition
+    if isinstance(definition, TableDefinition):
+        pieces = definition.read(expand(spec.table.table) if data is None else data)
+    else:
+        pieces = definition.changed(data=spec.data).read(data)
+    rows = Rows.joined(pieces)
     rows = rows.take(np.flatnonzero(rows.membership.in_cohort.fill_null(True)))
-    matrix = model.encoding.matrix(rows)
-    window = (matrix.dense, model.predictor.risk(matrix), rows.patients)
+    nobody = np.zeros(len(rows), dtype=bool)
+    known, seen = Known(Outcomes.binary(nobody), nobody, ~nobody), nobody
+    notes: list[str] = []
     try:
-        dataset = build_dataset_like(model.definition, bundle.spec, data)
+        dataset = build_dataset_like(definition, spec, data)
     except SpecError:
-        return Window(*window, notes=(_NO_OUTCOMES,))
-    new = np.flatnonzero(~development_rows(dataset, bundle.digest))
-    if len(new) < LEAST_ROWS or dataset.fingerprint == bundle.record.data_fingerprint:
-        return Window(*window, notes=(_SEEN,))
-    unseen = dataset.rows.take(new)
-    return Window(*window, (dataset.outcomes[new], model.risk(unseen), unseen.patients))
+        notes.append("The data has no outcomes.")
+    else:
+        place = outcomes.find(_keys(rows), _keys(dataset.rows))
+        known, seen = outcomes.known_from_dataset(dataset, place), _seen(dataset, bundle)
+        seen = np.append(seen | (dataset.fingerprint == bundle.record.data_fingerprint), False)
+        seen = seen[place]
+        has_blanks = any(step.name == "outcome unknown" for step in dataset.attrition)
+        eligible = (known.arrived | has_blanks) & ~seen
+        if "uncorrected_sampling" in dataset.marks:
+            eligible = nobody
+            notes.append("Calibration is not judged on a case-control sample.")
+        known = replace(known, eligible=eligible)
+        notes += [_SEEN] * bool(seen.any())
+    times = rows.index_time.to_numpy(zero_copy_only=False)
+    if len(rows) and not rows.index_time.null_count and _favours_early_cases(spec):
+        now = min(now, times.max().item())
+    return Window(
+        rows=rows,
+        risk=model.risk(rows) if len(rows) else np.empty(0),
+        recent=~seen if data is None else ~nobody,
+        closed=outcomes.has_closed(times, spec.outcome, now),
+        known=known,
+        treated=nobody,
+        rivals=tuple(_baseline(b.name, b.read(rows.values), b.is_risk) for b in _first(bundle)),
+        subgroups={g.name: Levels.of(g.read(rows.values)) for g in definition.subgroups},
+        notes=tuple(notes),
+    )
+
+
+def _favours_early_cases(spec: Spec) -> bool:
+    """Under these rules, only windows that closed before the data ends can be judged."""
+    return spec.outcome.incomplete_follow_up in ("exclude_non_cases", "negative")
+
+
+def _as_it_is_now(spec: Spec) -> Spec:
+    if not getattr(spec.data, "as_of", None):
+        return spec
+    return spec.model_copy(update={"data": spec.data.model_copy(update={"as_of": None})})
+
+
+def _keys(rows: Rows) -> pa.Array:
+    """One id may be scored at several times."""
+    time = rows.index_time.cast(pa.string()).fill_null("")
+    return pc.binary_join_element_wise(rows.id, time, "@")
+
+
+def _first(bundle: Bundle) -> tuple[BaselineColumn, ...]:
+    return bundle.model.definition.baselines[:1]
+
+
+def _baseline(name: str, points: Floats, is_risk: bool) -> BaselineValues:
+    return BaselineValues(name, points, points if is_risk else np.full(len(points), np.nan))
+
+
+def _seen(dataset: Dataset, bundle: Bundle) -> Bools:
+    digests = (bundle.digest, *bundle.record.recalibrated_from)
+    return np.asarray(np.logical_or.reduce([development_rows(dataset, d) for d in digests]))
+
+
+def _logged_rows(log: pa.Table, bundle: Bundle) -> Rows:
+    encoding, sparse = bundle.model.encoding, None
+    columns = {name: pc.struct_field(log["variables"], [name]) for name in encoding.dense_names}
+    if encoding.sparse:
+        cells = log["sparse"].combine_chunks()
+        places = outcomes.find(cells.keys, pa.array(encoding.sparse))
+        layout = (cells.items.to_numpy(), places, cells.offsets.to_numpy())
+        sparse = csr_array(layout, shape=(len(log), len(encoding.sparse)))
+    who = (log[name].combine_chunks() for name in ("id", "subject", "index_time"))
+    member = Membership(pa.nulls(len(log), pa.string()), log["in_cohort"].combine_chunks())
+    id_, subject, time = who
+    return Rows(id_, subject, time, pa.table(columns or {"": id_}), member, sparse)

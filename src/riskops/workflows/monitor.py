@@ -1,57 +1,170 @@
-"""`monitor`: check a model's recent rows against its development data."""
+"""`monitor`: check a model's recent rows against its development data, and its outcomes."""
 
+from contextlib import closing
+from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
+import pyarrow as pa
+from filelock import FileLock
+
+from riskops.core.errors import RiskopsError
+from riskops.core.files import replacing
 from riskops.core.frozen import Frozen
-from riskops.core.masking import masked
-from riskops.core.settings import private_folder
-from riskops.monitoring.checks import LEAST_ROWS, check_calibration, check_variable
-from riskops.monitoring.report import write_report
-from riskops.monitoring.window import window_from_log, window_from_table
+from riskops.core.masking import masked, show_count
+from riskops.core.settings import asserted_user, private_folder
+from riskops.evidence.evidence import Evidence
+from riskops.monitoring import alerts as store
+from riskops.monitoring.alerts import Alert, Watched
+from riskops.monitoring.delivery import deliver
+from riskops.monitoring.outcome_file import record_file
+from riskops.monitoring.outcomes import Progress
+from riskops.monitoring.report import gauges, snapshot
+from riskops.monitoring.review import Review, review, too_little_data
+from riskops.monitoring.traffic import check_silence, check_volume
+from riskops.monitoring.trends import keep_snapshot
+from riskops.monitoring.window import in_cohort, window_from_data, window_from_log
+from riskops.registry.bundle import Bundle
+from riskops.registry.store import Registry, Version
+from riskops.serving.log import PredictionLog
 from riskops.sources.table import Tabular
-from riskops.workflows.load import load
+from riskops.spec.data import FileOptions
 
-
-class Alert(Frozen):
-    kind: str
-    variable: str
-    message: str
+_FULL_WINDOW = 2000
 
 
 class Monitored(Frozen):
     name: str
     version: int
     rows: int | None
-    alerts: tuple[Alert, ...] = ()
-    notes: tuple[str, ...] = ()
-    """What could not be checked, and why."""
-    report: Path | None = None
+    status: Literal["alert", "acknowledged", "ok", "too little data"]
+    alerts: tuple[Alert, ...]
+    """For the champion's log, all that have not resolved."""
+    outcomes: Progress
+    evidence: Evidence | None
+    expected: dict[str, float]
+    """What the risks imply, assuming that they are still calibrated."""
+    notes: tuple[str, ...]
+    """What could not be checked or delivered, and why."""
+    report: Path
 
 
-def monitor(model: str, data: "Tabular | None" = None) -> Monitored:
-    """Check the prediction log, or `data`: source rows with or without the outcome."""
-    loaded = load(model)
-    bundle, version = loaded.bundle, loaded.version
-    window = window_from_log(version, bundle) if data is None else window_from_table(data, bundle)
-    result = Monitored(name=version.name, version=version.number, rows=masked(len(window.risk)))
-    if len(window.risk) < LEAST_ROWS:
-        note = f"Too little data: nothing was checked. The checks need {LEAST_ROWS} rows."
-        return result.model_copy(update={"notes": (note,)})
-    profile, least = bundle.profile, bundle.spec.monitoring.least_shift
-    variables = [
-        *zip(profile.features, window.features.T, strict=True),
-        (profile.risk, window.risk),
+def monitor(
+    model: str,
+    data: "Tabular | None" = None,
+    *,
+    source: bool = False,
+    outcomes: "Tabular | None" = None,
+) -> Monitored:
+    """Check the prediction log; or `data`, source rows with or without the outcome; or, with
+    `source`, the spec's own source. Only the champion's log opens and resolves alerts.
+    `outcomes` is a table of outcomes to add to the log first.
+    """
+    if source + (data is not None) + (outcomes is not None) > 1:
+        raise RiskopsError("Give only one of `data`, `source` and `outcomes`.")
+    registry, now = Registry(), store.utc_now()
+    version = registry.resolve(model)
+    bundle = registry.load(version)
+    notes = []
+    if outcomes is not None:
+        own = {key: getattr(bundle.spec.data, key, None) for key in ("date_format", "encoding")}
+        options = FileOptions.model_validate({key: value for key, value in own.items() if value})
+        if unmatched := record_file(version.name, outcomes, options, asserted_user()):
+            notes.append(f"{show_count(unmatched)} of the outcomes match no prediction.")
+    standing = registry.standings().get(version.name)
+    if source or data is not None:
+        found = review(window_from_data(data, bundle, now), bundle)
+    elif standing and standing.champion == version:
+        with FileLock(private_folder("monitoring") / f"{version.name}.lock"):
+            return _monitor_champion(version, bundle, standing.challenger, notes)
+    else:
+        found = _review_log(version, bundle, None, 0, now)[0]
+    found.notes += notes
+    which = {"model": version.name, "version": version.number}
+    alerts = [
+        Alert.model_validate(which | {"kind": f.kind, "variable": f.variable, "message": f.message})
+        for f in found.alarms
     ]
-    findings = [
-        finding
-        for reference, values in variables
-        for finding in check_variable(reference, values, window.patients, profile, least)
+    return _result(version, found, alerts, now, is_live=False)
+
+
+def _monitor_champion(
+    version: Version, bundle: Bundle, challenger: Version | None, notes: list[str]
+) -> Monitored:
+    settings, which, now = bundle.spec.monitoring, (version.name, version.number), store.utc_now()
+    with store.opened() as db:
+        store.retire(db, *which, now)
+        state = store.watched(db).get(which) or Watched(since=now)
+    found, log = _review_log(version, bundle, challenger, state.cursor, now)
+    logged, cursors = log["logged_at"].to_numpy(), log["cursor"].to_numpy()
+    found.findings += [
+        check_silence(logged, now, state.since, settings.silence),
+        check_volume(logged, now),
     ]
-    if window.judged:
-        findings += check_calibration(*window.judged)
-    tests = sum(finding.tests for finding in findings)
-    alerts = [finding for finding in findings if finding.is_alert(tests)]
-    report = private_folder("monitoring") / f"{version.name}-{version.number}.html"
-    write_report(findings, alerts, report)
-    raised = tuple(Alert(kind=a.kind, variable=a.variable, message=a.message) for a in alerts)
-    return result.model_copy(update={"alerts": raised, "notes": window.notes, "report": report})
+    # A small window goes on growing, so that frequent checks lose no power. After an alarm it
+    # starts afresh, so that a repair shows soon.
+    is_done = found.is_checked and (
+        found.rows >= _FULL_WINDOW
+        or now - logged[cursors > state.cursor].min().item() >= settings.window
+        or any(each.rows for each in found.alarms)
+    )
+    state = Watched(
+        since=state.since,
+        checked_at=now,
+        cursor=int(cursors.max()) if is_done else state.cursor,
+        notify=settings.notify,
+        every_seconds=settings.every.total_seconds(),
+        gauges=gauges(found),
+    )
+    others = [each for each in found.findings if each.state != "alert"]
+    with store.opened() as db:
+        store.record_check(db, which, [*found.alarms, *others], state, now)
+        alerts = store.list_alerts(db, version.name)
+    alarming = {(each.kind, each.variable) for each in found.alarms}
+    if earlier := [
+        f"{a.kind} `{a.variable}`" for a in alerts if (a.kind, a.variable) not in alarming
+    ]:
+        found.notes.append(f"Still open from earlier checks: {', '.join(earlier)}.")
+    found.notes += [*notes, *deliver()]
+    return _result(version, found, alerts, now, is_live=True)
+
+
+def _review_log(
+    version: Version, bundle: Bundle, challenger: Version | None, after: int, now: datetime
+) -> tuple[Review, pa.Table]:
+    with closing(PredictionLog()) as logs:
+        log = logs.read(version.name, version.number)
+        rivals = {
+            f"challenger {each}": logs.read(each.name, each.number, variables=False)
+            for each in filter(None, [challenger])
+        }
+    if not len(inside := in_cohort(log)):
+        return Review(notes=[too_little_data()]), log
+    return review(window_from_log(inside, bundle, after, now, rivals), bundle), log
+
+
+def _result(
+    version: Version, found: Review, alerts: list[Alert], now: datetime, is_live: bool
+) -> Monitored:
+    taken = snapshot(str(version), found, now)
+    name = f"{version.name}-{version.number}-{now:%Y%m%d-%H%M%S-%f}.html"
+    # The workspace keeps the champion's earlier reports, in far less room than their pages take.
+    report = private_folder("monitoring") / (f"{version.name}.html" if is_live else name)
+    with replacing(report) as draft:
+        taken.save_html(str(draft))
+    if is_live:
+        keep_snapshot(version.name, taken)
+    is_open = any(alert.status == "open" for alert in alerts)
+    quiet: Literal["ok", "too little data"] = "ok" if found.is_checked else "too little data"
+    return Monitored(
+        name=version.name,
+        version=version.number,
+        rows=masked(found.rows),
+        status="alert" if is_open else "acknowledged" if alerts else quiet,
+        alerts=tuple(alerts),
+        outcomes=found.progress,
+        evidence=found.evidence,
+        expected=found.expected,
+        notes=tuple(found.notes),
+        report=report,
+    )

@@ -111,7 +111,7 @@ def seal(
         sites={name: (Cohort.of(sites[name], leading), abroad[name].plots) for name in sites},
     )
     development = dataset.rows.take(training.development)
-    profile = build_profile(model.encoding, development, outer.risk)
+    profile = build_profile(model, development, outer.risk, explanations.means)
     return Bundle.of(spec, model, evidence, profile, record, render_report(contents))
 
 

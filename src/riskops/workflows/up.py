@@ -1,4 +1,4 @@
-"""`up`: the registry and the endpoints together, on loopback."""
+"""`up`: the registry, the endpoints and the monitor together, on loopback."""
 
 import os
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from subprocess import Popen
 
 from riskops.core.errors import RiskopsError
 from riskops.core.processes import LOOPBACK
+from riskops.monitoring.launch import monitor_server
 from riskops.registry.launch import registry_server
 from riskops.registry.server import secret_file
 from riskops.registry.store import server_url
@@ -24,7 +25,9 @@ class Up:
 
 
 @contextmanager
-def up(registry_port: int = 5000, port: int = 3000) -> Iterator[Up]:
+def up(
+    registry_port: int = 5000, port: int = 3000, monitor_port: int = 8001, trends_port: int = 8002
+) -> Iterator[Up]:
     """Run the servers for as long as the `with` block lasts."""
     if server_url():
         raise RiskopsError(
@@ -36,6 +39,7 @@ def up(registry_port: int = 5000, port: int = 3000) -> Iterator[Up]:
     servers = [
         ("Registry", registry_port, registry_server(LOOPBACK, registry_port)),
         ("Endpoints", port, endpoint_server(LOOPBACK, port, key)),
+        ("Monitor", trends_port, monitor_server(monitor_port, trends_port)),
     ]
     with ExitStack() as stack:
         processes = {name: stack.enter_context(server) for name, _, server in servers}

@@ -1,0 +1,56 @@
+"""The Evidently workspace, with a project for each model, and its UI."""
+
+import sys
+
+import uvicorn
+from evidently.core.report import Snapshot
+from evidently.sdk.models import PanelMetric
+from evidently.sdk.panels import line_plot_panel
+from evidently.ui.service.app import create_app, get_config
+from evidently.ui.workspace import Workspace
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from riskops.core.processes import LOOPBACK
+from riskops.core.settings import private_folder
+from riskops.monitoring.report import Figure
+
+_MOVED = ("number", "category", "sparse", "risk", "flag")
+_PANELS = {
+    "Alerts": {"alerts": "Checks that alarm"},
+    "Rows": {"rows": "In the window", "outcomes_waiting": "Waiting", "outcomes_overdue": "Overdue"},
+    "Drift, as a multiple of its limit": {"largest_drift": "Largest"}
+    | {f"moved {topic}": "{{label}}" for topic in _MOVED}
+    | {"moved missing": "{{label}} missing"},
+    "Mean risk": {"mean_risk": "Mean risk"},
+    "Calibration": {"oe_ratio": "Observed over expected", "calibration_slope": "Slope"},
+    "Discrimination": {"auroc": "AUROC"},
+}
+
+
+def keep_snapshot(model: str, snapshot: Snapshot) -> None:
+    workspace = Workspace.create(_folder())
+    project = next(iter(workspace.search_project(model)), None)
+    if project is None:
+        project = workspace.create_project(model)
+        for title, lines in _PANELS.items():
+            values = [
+                PanelMetric(metric=Figure.__name__, metric_labels={"group": group}, legend=legend)
+                for group, legend in lines.items()
+            ]
+            project.dashboard.add_panel(line_plot_panel(title, values, size="half"), tab="Trends")
+    workspace.add_run(project.id, snapshot)
+
+
+def _folder() -> str:
+    return str(private_folder("monitoring", "workspace"))
+
+
+def _serve(port: int) -> None:
+    """The UI has no sign-in, so it listens on loopback and answers to no other name."""
+    app = create_app(get_config(LOOPBACK, port, _folder()))
+    guarded = TrustedHostMiddleware(app, [LOOPBACK, "localhost"])
+    uvicorn.run(guarded, host=LOOPBACK, port=port, log_level="warning")
+
+
+if __name__ == "__main__":
+    _serve(int(sys.argv[1]))

@@ -1,0 +1,159 @@
+"""The report's tables and plots."""
+
+import html
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from evidently.legacy.renderers import html_widgets as show
+
+from riskops.core.arrays import Floats
+from riskops.core.masking import SMALLEST_COUNT, show_count
+from riskops.evidence.evidence import Evidence
+from riskops.evidence.profile import Histogram
+from riskops.monitoring.review import Review
+from riskops.stats.estimate import Estimate
+from riskops.stats.performance import Figures
+
+_MOST_PLOTS = 8
+_MOST_BARS = 25
+_OVERALL = {
+    "auroc": "AUROC",
+    "oe_ratio": "Observed over expected",
+    "calibration_slope": "Slope",
+    "brier": "Brier score",
+}
+_DECISIONS = {
+    "share_flagged": "Flagged",
+    "ppv": "PPV",
+    "sensitivity": "Sensitivity",
+    "net_benefit": "Net benefit",
+    "net_benefit_treat_all": "Of treating all",
+}
+
+
+def plain(text: str) -> str:
+    """Evidently writes its data into a script element, which `</` or `<!` could end."""
+    return text.replace("</", "<\u200b/").replace("<!", "<\u200b!")
+
+
+def widgets(title: str, review: Review) -> list[Any]:
+    progress, alarms = review.progress, review.alarms
+    counters = {
+        "Alerts": str(len(alarms)) if alarms or review.is_checked else "Too little data",
+        "Rows in the window": show_count(review.rows),
+        "Outcomes judged": show_count(progress.judged),
+        "Still waiting": show_count(progress.waiting),
+        "Never arrived": show_count(progress.overdue),
+    }
+    cells = [show.CounterData(label, value) for label, value in counters.items()]
+    parts = [show.header_text(label=title), show.counter(counters=cells)]
+    parts += _table(
+        "Alerts, with variables ranked by their effect on the risk",
+        ["Kind", "Variable", "What changed, and what to do"],
+        [(each.kind, each.variable, each.message) for each in alarms],
+    )
+    parts += _table("Notes", [""], [[note] for note in review.notes])
+    rank = {each.variable: i for i, each in enumerate(alarms)} | {"risk": -1}
+    plotted = sorted(review.counts, key=lambda pair: rank.get(pair[0].name, 0))[:_MOST_PLOTS]
+    parts += [_histogram(*pair) for pair in plotted]
+    if review.evidence and review.evidence.model:
+        parts += [*_curve(review.curve), *_performance(review.evidence)]
+    parts += _table(
+        "Expected from the risks alone. This assumes that they are still calibrated",
+        ["Figure", "Expected"],
+        [(name, f"{value:.3f}") for name, value in review.expected.items()],
+    )
+    return parts
+
+
+def _performance(evidence: Evidence) -> Iterator[Any]:
+    groups = {"Everyone": evidence} | {
+        f"{name}: {level}": part
+        for name, levels in evidence.subgroups.items()
+        for level, part in levels.items()
+    }
+    yield from _table(
+        "Performance on the outcomes so far, with 95% intervals",
+        ["Patients", "Rows", "Events", *_OVERALL.values()],
+        [
+            [name, show_count(part.rows), show_count(part.events), *_cells(part.model, _OVERALL)]
+            for name, part in groups.items()
+        ],
+    )
+    yield from _table(
+        "At each threshold",
+        ["Threshold", "Patients", *_DECISIONS.values()],
+        [
+            [threshold, name, *_cells(figures, _DECISIONS)]
+            for name, part in groups.items()
+            for threshold, figures in part.thresholds.items()
+        ],
+    )
+    yield from _table(
+        "Against the baseline and the challenger, on the same patients",
+        ["Other", "Rows", "Model's AUROC", "Other's AUROC", "Difference", "In Brier score"],
+        [
+            [
+                name,
+                show_count(pair.rows),
+                *(_cells(side, ["auroc"])[0] for side in (pair.model, pair.baseline)),
+                *_cells(pair.difference, ["auroc", "brier"]),
+            ]
+            for name, pair in evidence.baselines.items()
+        ],
+    )
+
+
+def _curve(points: list[tuple[float, Estimate]]) -> Iterator[Any]:
+    if not points:
+        return
+    x, seen = zip(*points, strict=True)
+    y, top = [each.estimate for each in seen], max(*x, *(each.upper for each in seen))
+    bars = {"array": [e.upper - e.estimate for e in seen], "symmetric": False}
+    bars["arrayminus"] = [e.estimate - e.lower for e in seen]
+    ideal = {"x": [0, top], "y": [0, top], "mode": "lines", "line": {"color": "#9aa5b1"}}
+    data = [ideal | {"name": "Ideal"}, {"name": "Observed", "x": x, "y": y, "error_y": bars}]
+    axes = {"xaxis": "Predicted risk", "yaxis": "Observed risk"}
+    yield _plot("Calibration", data, {k: {"title": {"text": v}} for k, v in axes.items()})
+
+
+def _histogram(h: Histogram, counts: Floats) -> Any:
+    if h.kind == "category":
+        names = ["rare or new", *h.levels]
+    elif h.edges:
+        names = ["below", *(f"{a:.3g} to {b:.3g}" for a, b in pairwise(h.edges)), "above"]
+    else:
+        names = ["no", "yes"] if h.width == 3 else ["present"]
+    usual, current = np.array(h.shares), counts / counts.sum()
+    larger = np.maximum(usual, current * (counts >= SMALLEST_COUNT))
+    kept = [i for i in np.sort(np.argsort(-larger)[:_MOST_BARS]).tolist() if larger[i]]
+    # A small bin is left blank, and the rest are too coarse for it to be had by subtraction.
+    now = [None if counts[i] < SMALLEST_COUNT else float(f"{current[i]:.2g}") for i in kept]
+    bars = {"Development": (usual[kept].round(4).tolist(), "#9aa5b1"), "Now": (now, "#1f6feb")}
+    ticks = [html.escape(["missing", *names][i]) for i in kept]
+    data = [
+        {"type": "bar", "name": name, "y": y, "marker": {"color": colour}}
+        for name, (y, colour) in bars.items()
+    ]
+    axis = {"tickvals": list(range(len(kept))), "ticktext": ticks, "automargin": True}
+    return _plot(h.name, data, {"xaxis": axis, "yaxis": {"tickformat": ".0%"}})
+
+
+def _plot(title: str, data: Any, layout: dict[str, Any]) -> Any:
+    return show.plotly_data(title=plain(title), data=data, layout=layout, size=show.WidgetSize.HALF)
+
+
+def _cells(figures: Figures, names: Iterable[str]) -> list[str]:
+    return [
+        "–"
+        if not (f := figures.get(name))
+        else f"{f.estimate:.3f}" + ("" if f.lower is None else f" ({f.lower:.3f} to {f.upper:.3f})")
+        for name in names
+    ]
+
+
+def _table(title: str, headers: list[str], rows: Sequence[Sequence[str]]) -> list[Any]:
+    cells = [[plain(cell) for cell in row] for row in rows]
+    return [show.table_data(title=title, column_names=headers, data=cells)] if rows else []

@@ -1,0 +1,101 @@
+"""`watch`: monitor every champion on its schedule, and keep trying to deliver its alerts."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from riskops.core.errors import RiskopsError
+from riskops.core.processes import LOOPBACK, listen
+from riskops.monitoring import alerts as store
+from riskops.monitoring.delivery import deliver
+from riskops.monitoring.launch import trends_server
+from riskops.monitoring.metrics import exposition, serving_metrics
+from riskops.registry.store import Registry, Version
+
+_TICK_SECONDS = 2
+_RETRY_SECONDS = 60
+_STALLED_SECONDS = 3600
+_EVERY_MODEL = "*"
+
+
+class Schedule:
+    """When each check last ran is in the store, so a restart picks up where it stopped."""
+
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self.failed: dict[str, float] = {}
+        self.ticked = time.monotonic()
+        self._tell = tell
+        self._registry: Registry | None = None
+        self._told: set[int | None] = set()
+
+    def tick(self) -> None:
+        self._attempt(_EVERY_MODEL, self._check_what_is_due)
+        for failure in deliver(only_due=True):
+            self._tell(failure)
+        self.ticked = time.monotonic()
+
+    def _check_what_is_due(self) -> None:
+        self._registry = self._registry or Registry()
+        standings, now = self._registry.standings(), store.utc_now()
+        with store.opened() as db:
+            for name, standing in standings.items():
+                if not (standing.champion or standing.fault):
+                    store.retire(db, name, None, now)
+                    self.failed.pop(name, None)
+            states = store.watched(db)
+        for name, standing in standings.items():
+            if champion := standing.champion:
+                state = states.get((name, champion.number))
+                last = state.checked_at if state and name not in self.failed else None
+                if not (state and last and (now - last).total_seconds() < state.every_seconds):
+                    self._attempt(name, partial(self._check, champion))
+
+    def _check(self, champion: Version) -> None:
+        from riskops.workflows.monitor import monitor
+
+        result = monitor(str(champion))
+        self._tell(f"Checked {champion}: {result.status}.")
+        for alert in result.alerts:
+            if alert.id not in self._told:
+                self._tell(f"{champion}: {store.describe(alert)}")
+                self._told.add(alert.id)
+        for note in result.notes:
+            self._tell(f"{champion}: {note}")
+
+    def _attempt(self, name: str, work: Callable[[], None]) -> None:
+        """One model's fault must not stop the others being watched."""
+        if name in self.failed and time.monotonic() - self.failed[name] < _RETRY_SECONDS:
+            return
+        try:
+            work()
+        except Exception as error:
+            self.failed[name] = time.monotonic()
+            # Only riskops's own errors are known to hold no patient's values.
+            cause = error if isinstance(error, RiskopsError) else type(error).__name__
+            what = "The models" if name == _EVERY_MODEL else name
+            self._tell(f"{what} could not be checked, and will be tried again: {cause}")
+        else:
+            self.failed.pop(name, None)
+
+
+def watch(
+    host: str = LOOPBACK,
+    port: int = 8001,
+    trends_port: int = 8002,
+    tell: Callable[[str], None] = print,
+) -> None:
+    """Run until interrupted. `/metrics` and `/healthz` are on `host`; the trends, on loopback."""
+    schedule = Schedule(tell)
+    listen("The monitor", host, port).close()
+
+    def is_healthy() -> bool:
+        return time.monotonic() - schedule.ticked < _STALLED_SECONDS
+
+    with (
+        trends_server(trends_port) as trends,
+        serving_metrics(host, port, lambda: exposition(set(schedule.failed)), is_healthy),
+    ):
+        while trends.poll() is None:
+            schedule.tick()
+            time.sleep(_TICK_SECONDS)
+    raise RiskopsError("The trends UI stopped, so the monitor was stopped too.")
