@@ -238,9 +238,9 @@ def main():
         with quietly():
             stable(rng, windows)
             power(rng, windows // 4)
-            weekly_looks(rng, windows // 10)
+            weekly_looks(np.random.default_rng(1), windows // 20)
             if options.readmission:
-                readmission(rng, windows, options.readmission)
+                readmission(np.random.default_rng(2), windows, options.readmission)
 
 
 if __name__ == "__main__":

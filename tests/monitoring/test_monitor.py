@@ -158,6 +158,10 @@ def test_a_file_alarms_every_time_and_leaves_live_alerts_alone(serve, hook, fold
     assert (development.status, development.outcomes.judged) == ("ok", 0)
     assert riskops.monitor("test", source=True).status == "too little data"
     assert riskops.monitor("test", stays(50, 1)).status == "too little data"
+    for blank in (np.nan, np.where(stays(600, 1).y, 1, np.nan)):
+        stays(600, 1).assign(y=blank).to_csv(tmp_path / "blank.csv", index=False)
+        unknown = riskops.monitor("test", tmp_path / "blank.csv")
+        assert (unknown.status, unknown.outcomes.judged) == ("ok", 0)
     sicker = stays(2000, 2)
     sicker.loc[::6, "y"] = 1
     assert riskops.monitor("test", sicker).alerts[0].kind == "calibration"

@@ -71,7 +71,7 @@ def build_profile(
 ) -> Profile:
     encoding, matrix = model.encoding, model.encoding.matrix(development)
     some = np.random.default_rng(0).permutation(len(matrix))[:_FITTED_ROWS]
-    present = [] if matrix.sparse is None else rows_present(matrix.sparse)
+    present: list[int] = [] if matrix.sparse is None else rows_present(matrix.sparse).tolist()
     return Profile(
         independent_rows=independent_rows(development.patients),
         features=tuple(map(feature_histogram, encoding.dense, matrix.dense.T)),
@@ -108,7 +108,9 @@ def output_histograms(
 ) -> tuple[Histogram, ...]:
     risk = Histogram(name="risk", kind="risk", edges=(0, *_quantile_edges(held_out), 1))
     flags = (
-        Histogram(name=name, kind="flag").filled(cut.flags(held_out) * 1.0, cut.flags(fitted) * 1.0)
+        Histogram(name=name, kind="flag").filled(
+            *(cut.flags(risks).astype(float) for risks in (held_out, fitted))
+        )
         for name, cut in cutoffs.items()
     )
     return (risk.filled(held_out, fitted), *flags)

@@ -100,7 +100,7 @@ def record_check(
     db.execute("REPLACE INTO watched VALUES (?, ?, ?)", (*which, state.model_dump_json()))
     query = "SELECT * FROM alerts WHERE model = ? AND version = ? AND status != 'resolved'"
     standing = {(row["topic"], row["variable"]): row for row in db.execute(query, which)}
-    changed = []
+    changed: list[sqlite3.Row] = []
     for finding in findings:
         old = standing.get((finding.topic, finding.variable))
         if finding.state == "alert":

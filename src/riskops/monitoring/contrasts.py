@@ -94,7 +94,7 @@ class Contrasts:
         size = self._sizes(gap, usual)
         z = np.abs(gap) / np.sqrt(variance * (noise + 1 / self._reference_rows))
         # Returning patients only weaken evidence, so they are counted only where there is some.
-        for test in np.flatnonzero((z >= _WORTH_ADJUSTING) & (size >= 0.5)):
+        for test in np.flatnonzero((z >= _WORTH_ADJUSTING) & (size >= 0.5)).tolist():
             noise[test] *= self._design_effect(test, usual[test], window)
         z = np.abs(gap) / np.sqrt(variance * (noise + 1 / self._reference_rows))
         return Results(mean, usual, rows, size, z, counts)

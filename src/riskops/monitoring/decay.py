@@ -7,6 +7,7 @@ rows keeps a long good past from hiding a recent decay; the chance is shared out
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,11 +31,15 @@ _LEAST_SLOPE = 1.25
 class _Stretch:
     start: int
     expected: float
-    ratio: float
-    """Observed over expected, or the slope: 1 is right."""
+    estimate: Callable[[], float]
     evidence: float
     """As a multiple of the boundary."""
     events: int
+
+    @cached_property
+    def ratio(self) -> float:
+        """Observed over expected, or the slope: 1 is right, and NaN unknown."""
+        return self.estimate()
 
 
 def check_calibration(p: Predictions, least: float, times: np.ndarray | None) -> Iterator[Finding]:
@@ -57,19 +62,19 @@ def reaches_the_end(outcomes: Outcomes) -> bool:
     return not outcomes.censored.any() or bool(followed >= max(SMALLEST_COUNT, len(outcomes) / 10))
 
 
-Statistic = Callable[[Sample, Floats], tuple[Floats, float]]
+Statistic = Callable[[Sample, Floats], tuple[Floats, Callable[[], float]]]
 
 
-def _level(sample: Sample, risk: Floats) -> tuple[Floats, float]:
+def _level(sample: Sample, risk: Floats) -> tuple[Floats, Callable[[], float]]:
     """What each row's residual is multiplied by, and the ratio."""
-    return np.ones(len(risk)), float(sample.weight @ sample.event / risk.sum())
+    return np.ones(len(risk)), lambda: float(sample.weight @ sample.event / risk.sum())
 
 
-def _slope(sample: Sample, risk: Floats) -> tuple[Floats, float]:
+def _slope(sample: Sample, risk: Floats) -> tuple[Floats, Callable[[], float]]:
     score, weight = log_odds(risk), risk * (1 - risk) + 1e-12
     score -= np.average(score, weights=weight)
     spread = np.sqrt(np.average(score**2, weights=weight))
-    return score / max(spread, 1e-9), calibration_slope(sample, risk).value
+    return score / max(spread, 1e-9), lambda: calibration_slope(sample, risk).value
 
 
 def _stretches(sample: Sample, risk: Floats, statistic: Statistic, chance: float) -> list[_Stretch]:
@@ -90,8 +95,7 @@ def _stretches(sample: Sample, risk: Floats, statistic: Statistic, chance: float
         share = chance / (k + 1) / (k + 2)
         boundary = np.sqrt(variance * np.log(variance / _TIGHTEST_AT_VARIANCE / share**2))
         evidence, events = abs(sums.sum()) / boundary, int(part.event.sum())
-        if np.isfinite(ratio):
-            found.append(_Stretch(start, predicted.sum(), ratio, evidence, events))
+        found.append(_Stretch(start, predicted.sum(), ratio, evidence, events))
     return found
 
 
@@ -115,6 +119,8 @@ def _judge(
         text = f"There are too few events to judge the {kind}{where}."
         return Finding(kind, kind, variable, "too little data", text)
     shown = next((s for s in stretches if s.expected >= _EVENTS_TO_SHOW_RECOVERY), stretches[-1])
+    if not crossed and np.isnan(shown.ratio):
+        return Finding(kind, kind, variable, "too little data", "The slope cannot be estimated.")
     state: State = "unsure" if size(shown) >= 0.75 else "ok"
     has_recovered = size(shown) < 1 / 3 and all(each.start < shown.start for each in crossed)
     if crossed and not has_recovered:

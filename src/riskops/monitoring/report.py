@@ -64,7 +64,7 @@ def gauges(review: Review) -> dict[str, float]:
     """The headline figures. One that is masked or unknown is left out."""
     model = review.evidence.model if review.evidence else {}
     sizes = [each.size for each in review.findings if each.rows and each.state != "too little data"]
-    figures = {
+    figures: dict[str, float | None] = {
         "rows": masked(review.rows),
         "enough_data": review.is_checked,
         "mean_risk": review.expected.get("event rate"),

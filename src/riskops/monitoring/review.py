@@ -95,8 +95,8 @@ def _check_recent(result: Review, window: Window, bundle: Bundle) -> None:
         result.notes.append(too_little_data())
         return
     matrix = model.encoding.matrix(rows)
-    flags = (model.cutoffs[h.name].flags(risk) * 1.0 for h in profile.outputs[1:])
-    columns = [*matrix.dense.T, risk, *flags]
+    flags = (model.cutoffs[h.name].flags(risk).astype(float) for h in profile.outputs[1:])
+    columns: list[Floats] = [*matrix.dense.T, risk, *flags]
     binned = Binned.of(profile, columns, rows.patients, matrix.sparse)
     found = check_columns(result, profile, columns, binned, bundle.spec.monitoring.least_shift)
     effects = {}

@@ -51,8 +51,8 @@ def widgets(title: str, review: Review) -> list[Any]:
     parts = [show.header_text(label=title), show.counter(counters=cells)]
     parts += _table(
         "Alerts, with variables ranked by their effect on the risk",
-        ["Kind", "Variable", "What changed, and what to do"],
-        [(each.kind, each.variable, each.message) for each in alarms],
+        ["What changed, and what to do", "Kind"],
+        [(each.message, each.kind) for each in alarms],
     )
     parts += _table("Notes", [""], [[note] for note in review.notes])
     rank = {each.variable: i for i, each in enumerate(alarms)} | {"risk": -1}
@@ -110,11 +110,14 @@ def _curve(points: list[tuple[float, Estimate]]) -> Iterator[Any]:
     if not points:
         return
     x, seen = zip(*points, strict=True)
-    y, top = [each.estimate for each in seen], max(*x, *(each.upper for each in seen))
-    bars = {"array": [e.upper - e.estimate for e in seen], "symmetric": False}
-    bars["arrayminus"] = [e.estimate - e.lower for e in seen]
+    lower, y, upper = np.array([(e.lower, e.estimate, e.upper) for e in seen]).T
+    top = float(max(*x, *upper))
+    bars = {"array": (upper - y).tolist(), "arrayminus": (y - lower).tolist()}
     ideal = {"x": [0, top], "y": [0, top], "mode": "lines", "line": {"color": "#9aa5b1"}}
-    data = [ideal | {"name": "Ideal"}, {"name": "Observed", "x": x, "y": y, "error_y": bars}]
+    data = [
+        ideal | {"name": "Ideal"},
+        {"name": "Observed", "x": x, "y": y.tolist(), "error_y": bars},
+    ]
     axes = {"xaxis": "Predicted risk", "yaxis": "Observed risk"}
     yield _plot("Calibration", data, {k: {"title": {"text": v}} for k, v in axes.items()})
 

@@ -100,7 +100,7 @@ def window_from_data(data: "Tabular | None", bundle: Bundle, now: datetime) -> W
     try:
         dataset = build_dataset_like(definition, spec, data)
     except SpecError:
-        notes.append("The data has no outcomes.")
+        notes.append("The data lacks a column that the outcome needs.")
     else:
         place = outcomes.find(_keys(rows), _keys(dataset.rows))
         known, seen = outcomes.known_from_dataset(dataset, place), _seen(dataset, bundle)
