@@ -11,6 +11,7 @@ from riskops.serving.desk import Desk
 from riskops.serving.keys import Key, digest, environment_key, last_change, valid_keys
 from riskops.serving.limits import Refusal
 from riskops.serving.log import LogError, Outcome, PredictionLog
+from riskops.serving.log.database import Database
 from riskops.serving.openapi import describe
 from riskops.serving.retention import check_retention, read_retention
 from riskops.serving.roster import Roster, Served
@@ -34,6 +35,8 @@ class Endpoints:
         self.upkeep.every(_POLL_SECONDS, "registry", self._follow_registry)
         self.upkeep.every(_POLL_SECONDS, "log", self._log.check)
         self.upkeep.every(_POLL_SECONDS / 2, "challenger", self._shadow.catch_up)
+        # On a connection of its own, so that replies seldom wait for the disk.
+        self.upkeep.every(_POLL_SECONDS / 2, "checkpoint", Database().checkpoint)
         self.upkeep.every(_PRUNE_SECONDS, "pruning", self._prune, now=False)
 
     def close(self) -> None:

@@ -92,7 +92,7 @@ class Measure(Frozen):
         if self.bands:
             limits = np.array([micros(band) / DAY for band in self.bands])
             return np.where(np.isnan(found), 0.0, 1 + len(limits) - np.searchsorted(limits, found))
-        return np.nan_to_num(found) if self.aggregate in COUNTING else found
+        return np.where(np.isnan(found), 0.0, found) if self.aggregate in COUNTING else found
 
 
 def seen_sql(tagged: Tagged, reach: Reach, slots: str, on: str = "") -> str:

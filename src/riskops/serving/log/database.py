@@ -63,7 +63,7 @@ class Database:
                 )
             connection.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
-                + ("" if found else _TABLES)
+                "PRAGMA wal_autocheckpoint = 20000;" + ("" if found else _TABLES)
             )
 
     @contextmanager
@@ -74,6 +74,11 @@ class Database:
             with self._connection as connection:
                 connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield connection
+
+    def checkpoint(self) -> None:
+        """Move commits from the journal to the file, without blocking a writer."""
+        with self._turn, self._loudly():
+            self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     def close(self) -> None:
         with self._turn:

@@ -5,11 +5,12 @@ from datetime import date, timedelta
 DAY = 86_400_000_000
 FOREVER = 2**61
 """The end of an event that is still going on. A fact without a time is at `-FOREVER`."""
+_MICROSECOND = timedelta(microseconds=1)
 _SHIFT = DAY * 30_000_000
 
 
 def micros(span: timedelta) -> int:
-    return span // timedelta(microseconds=1)
+    return span // _MICROSECOND
 
 
 def end_of(day: date | None) -> int:

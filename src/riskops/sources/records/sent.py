@@ -19,6 +19,7 @@ _DESCRIBING = ("code", "source_code", "domain", "unit")
 FIELDS = (
     *_DESCRIBING, "time", "value", "text", "abnormal", "setting", "end", "known", "visit_end"
 )  # fmt: skip
+_KNOWN_FIELDS = frozenset(FIELDS)
 _SCHEMA = pa.schema(
     dict.fromkeys(
         ("entry", "subject", "time", "finish", "known", "settled", "visit_end"), pa.int64()
@@ -85,10 +86,10 @@ class SentRecords(Records):
         self.db.put("sent", pa.table(arrays, schema=_SCHEMA))
 
     def _row(self, event: Event) -> tuple[Any, ...]:
-        if not isinstance(event, Mapping) or not event.get("code") or "time" not in event:
+        if not isinstance(event, (dict, Mapping)) or not event.get("code") or "time" not in event:
             raise DataError("an event needs `code` and `time`.")
-        if strange := event.keys() - FIELDS:
-            name = str(min(strange))[:50]
+        if not _KNOWN_FIELDS.issuperset(event):
+            name = str(min(event.keys() - FIELDS))[:50]
             raise DataError(f"`{name}` is not a field of an event.{did_you_mean(name, FIELDS)}")
         get = event.get
         entry = tuple([str(get(name) or "") for name in _DESCRIBING])
