@@ -7,6 +7,7 @@ import numpy as np
 
 from riskops.cohort import Rows
 from riskops.cohort.table import TableDefinition
+from riskops.evidence.profile import MISSING
 from riskops.model.risk_model import Scores
 from riskops.registry.bundle import Bundle
 from riskops.registry.store import Version
@@ -21,7 +22,7 @@ class Scorer:
 
     def __init__(self, version: Version, bundle: Bundle) -> None:
         self.version, self.bundle, self.model = version, bundle, bundle.model
-        shares = {feature.name: feature.missing for feature in bundle.profile.features}
+        shares = {feature.name: feature.shares[MISSING] for feature in bundle.profile.features}
         names = self.model.encoding.dense_names
         self._usual = np.array([shares.get(name, 1) <= _USUALLY_MISSING for name in names], bool)
         self._most_gaps = max(int(self._usual.sum()) // 3, 1)
