@@ -67,6 +67,7 @@ def site(tmp_path_factory, trained):
         os.environ.pop("MLFLOW_TRACKING_URI", None)
         Registry().register(variant(trained, name="readmission"))
         command = f"-m riskops up --registry-port {ports[0]} --port {ports[1]}".split()
+        command += [f"--monitor-port={free_port()}", f"--trends-port={free_port()}"]
         with (home / "log").open("w") as log:
             up = psutil.Popen([sys.executable, *command], stderr=log)
     try:
