@@ -1,6 +1,7 @@
 """The Evidently workspace, with a project for each model, and its UI."""
 
 import sys
+from contextlib import redirect_stdout
 
 import uvicorn
 from evidently.core.report import Snapshot
@@ -47,7 +48,8 @@ def _folder() -> str:
 
 def _serve(port: int) -> None:
     """The UI has no sign-in, so it listens on loopback and answers to no other name."""
-    app = create_app(get_config(LOOPBACK, port, _folder()))
+    with redirect_stdout(None):  # Evidently announces its file watcher.
+        app = create_app(get_config(LOOPBACK, port, _folder()))
     guarded = TrustedHostMiddleware(app, [LOOPBACK, "localhost"])
     uvicorn.run(guarded, host=LOOPBACK, port=port, log_level="warning")
 
