@@ -28,13 +28,15 @@ sparse = csr_array((np.ones(len(drawn)), drawn, np.arange(rows + 1, dtype=np.int
 sparse.sum_duplicates()
 dense = rng.normal(size=(rows, 10))
 event = rng.random(rows) < expit(dense[:, 0] + sparse[:, :20] @ rng.normal(0, 0.5, 20) - 4)
+# Memory does not grow with the rounds of boosting, and time does.
+rounds = {"n_estimators": 20} if options.algorithm in ("lightgbm", "xgboost") else {}
 spec = Spec.model_validate(
     {
         "name": "sparse",
         "data": {"table": "unused.csv"},
         "outcome": {"event": "y", "window": "1y"},
         "features": ["*"],
-        "algorithm": options.algorithm,
+        "algorithm": {"name": options.algorithm, "params": rounds},
         "validation": {"trials": 2},
     }
 )

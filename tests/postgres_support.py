@@ -10,12 +10,17 @@ from pathlib import Path
 from riskops.core.processes import free_port
 
 
+def postgres_program(name):
+    folders = [os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
+    program = shutil.which(name, path=os.pathsep.join(folders))
+    assert program, "Install PostgreSQL to run this test."
+    return program
+
+
 @contextmanager
 def postgres_server():
     """Yields the URI of the database `postgres`, on loopback."""
-    folders = [os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
-    control = shutil.which("pg_ctl", path=os.pathsep.join(folders))
-    assert control, "Install PostgreSQL to run this test."
+    control = postgres_program("pg_ctl")
     user, port = "nobody" if os.getuid() == 0 else None, free_port()  # It refuses to run as root.
     with tempfile.TemporaryDirectory() as folder:
         if user:

@@ -66,6 +66,10 @@ def guarded_app(storage: Storage) -> "FastAPI":
     keeper = Keeper(storage, lambda: User(settings.asserted_user(), signed_in=False))
     if ADMIN not in storage.state().roles:
         keeper.set_account(ADMIN, ["admin"], os.environ["MLFLOW_AUTH_ADMIN_PASSWORD"])
+    if (
+        password := os.environ.get("RISKOPS_SERVICE_PASSWORD")
+    ) and "service" not in keeper.accounts():
+        keeper.set_account("service", ["service"], password)
     with storage.changing() as (connection, state):
         mirror.follow_move(connection, storage, state)
     return guarded

@@ -17,7 +17,6 @@ from riskops.stats.calibration import log_odds
 _FIXED: dict[str, Any] = {
     "verbosity": -1,
     "deterministic": True,
-    "force_col_wise": True,
     "metric": "none",
     "max_bin": 63,
     "bin_construct_sample_cnt": 50_000,
@@ -63,8 +62,11 @@ class LightGBM(Learner):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.params = _FIXED | {"seed": self.seed, "num_threads": self.threads}
-        self.params["is_enable_sparse"] = issparse(self.train.design)
+        # Sparse data is summed row by row, where the sums would depend on the threads.
+        by_row = {"force_row_wise": True, "num_threads": 1}
+        by_column = {"force_col_wise": True, "num_threads": self.threads, "is_enable_sparse": False}
+        self.params = _FIXED | (by_row if issparse(self.train.design) else by_column)
+        self.params["seed"] = self.seed
         self.binned = self._bin(self.train, None)
         self.binned_valid = self._bin(self.valid, self.binned) if self.valid else None
 
