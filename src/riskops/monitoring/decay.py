@@ -92,7 +92,7 @@ def _stretches(sample: Sample, risk: Floats, statistic: Statistic, chance: float
         spreads = lever * np.sqrt(predicted * (1 - predicted))
         # Events show whether a patient's rows share one outcome. Their absence cannot: assume so.
         if statistic is not _level or sums.sum() < 0:
-            spreads = np.bincount(part.patients, spreads)
+            spreads = np.bincount(part.patients, spreads).astype(float)
         variance = max(sums @ sums, spreads @ spreads) + _TIGHTEST_AT_VARIANCE
         share = chance / (k + 1) / (k + 2)
         boundary = np.sqrt(variance * np.log(variance / _TIGHTEST_AT_VARIANCE / share**2))

@@ -159,7 +159,10 @@ def _check_outcomes(result: Review, window: Window, bundle: Bundle) -> None:
     if not treated.all():
         when = None if np.isnat(times).any() else times[rows][~treated]
         least = bundle.spec.monitoring.least_miscalibration
-        result.findings += check_calibration(p[~treated], least, when)
+        for each in check_calibration(p[~treated], least, when):
+            result.findings.append(each)
+            if (each.state, each.variable) == ("unsure", "risk") and each.size >= 1:
+                result.notes.append(f"{each.text} So far, chance could explain that.")
 
 
 def _curve(p: Predictions) -> Iterator[tuple[float, Estimate]]:
