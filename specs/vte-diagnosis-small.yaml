@@ -14,22 +14,22 @@ data:
 
 concepts:
   dvt:                                     # CHECK: the ICD-9 codes, and those left out as superficial
-    codes: [ICD10*/I80*, ICD10*/I81*, ICD10*/I82*, ICD10*/O22.3*, ICD10*/O87.1*, ICD9CM/451*, ICD9CM/452, ICD9CM/453*]
-    except: &superficial [ICD10*/I80.0*, ICD10CM/I82.61*, ICD10CM/I82.71*, ICD10CM/I82.81*, ICD9CM/451.0, ICD9CM/451.82, ICD9CM/453.6]
-  pe: [ICD10*/I26*, ICD9CM/415.1*]
+    codes: [ICD10CM/I80*, ICD10CM/I81*, ICD10CM/I82*, ICD10CM/O22.3*, ICD10CM/O87.1*, ICD9CM/451*, ICD9CM/452, ICD9CM/453*]
+    except: &superficial [ICD10CM/I80.0*, ICD10CM/I82.61*, ICD10CM/I82.71*, ICD10CM/I82.81*, ICD9CM/451.0, ICD9CM/451.82, ICD9CM/453.6]
+  pe: [ICD10CM/I26*, ICD9CM/415.1*]
   superficial: *superficial
-  vte_history: [ICD10CM/Z86.71*, ICD10*/I87.0*, ICD9CM/V12.51, ICD9CM/V12.55, ICD9CM/459.1*]   # CHECK
+  vte_history: [ICD10CM/Z86.71*, ICD10CM/I87.0*, ICD9CM/V12.51, ICD9CM/V12.55, ICD9CM/459.1*]   # CHECK
   recurrent_vte:                           # CHECK: a code 90 days after another may be the same clot
-    codes: [ICD10*/I80*, ICD10*/I81*, ICD10*/I82*, ICD10*/I26*, ICD9CM/451*, ICD9CM/452, ICD9CM/453*, ICD9CM/415.1*]
+    codes: [ICD10CM/I80*, ICD10CM/I81*, ICD10CM/I82*, ICD10CM/I26*, ICD9CM/451*, ICD9CM/452, ICD9CM/453*, ICD9CM/415.1*]
     except: *superficial
     followed_by: {event: [dvt, pe], after: 90d, within: 100y}
-  alcohol: [ICD10*/F10*, ICD9CM/303*, ICD9CM/305.0*]                       # CHECK
+  alcohol: [ICD10CM/F10*, ICD9CM/303*, ICD9CM/305.0*]                       # CHECK
   anticoagulant: {descendants_of: [ATC/B01AA, ATC/B01AB, ATC/B01AF]}       # CHECK
-  neoplasm: [ICD10*/C*, ICD10*/D0*, ICD10*/D1*, ICD10*/D2*, ICD10*/D3*, ICD10*/D4*]
-  thrombophilia: [ICD10*/D68.5*, ICD10*/D68.6*, ICD9CM/289.81]             # CHECK, and the next four
-  organ_failure: [ICD10*/I50*, ICD10*/J96*, ICD9CM/428*, ICD9CM/518.8*]
-  infarct: [ICD10*/I21*, ICD10*/I63*, ICD9CM/410*, ICD9CM/434*]
-  inflammation: [ICD10*/A4*, ICD10*/J1*, ICD10*/M05*, ICD10*/M06*, ICD10*/M32*, ICD9CM/038*, ICD9CM/486, ICD9CM/714*]
+  neoplasm: [ICD10CM/C*, ICD10CM/D0*, ICD10CM/D1*, ICD10CM/D2*, ICD10CM/D3*, ICD10CM/D4*]
+  thrombophilia: [ICD10CM/D68.5*, ICD10CM/D68.6*, ICD9CM/289.81]             # CHECK, and the next four
+  organ_failure: [ICD10CM/I50*, ICD10CM/J96*, ICD9CM/428*, ICD9CM/518.8*]
+  infarct: [ICD10CM/I21*, ICD10CM/I63*, ICD9CM/410*, ICD9CM/434*]
+  inflammation: [ICD10CM/A4*, ICD10CM/J1*, ICD10CM/M05*, ICD10CM/M06*, ICD10CM/M32*, ICD9CM/038*, ICD9CM/486, ICD9CM/714*]
   hormone: {descendants_of: [ATC/G03]}
 
 variables:

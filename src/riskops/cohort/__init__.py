@@ -8,13 +8,14 @@ from riskops.cohort.records.definition import RecordsDefinition
 from riskops.cohort.table import TableDefinition, table_dataset, table_dataset_like
 from riskops.sources.table import Tabular
 from riskops.spec import Spec
+from riskops.spec.cohort import Cohort
 from riskops.spec.data import TableData
 from riskops.spec.sites import site_at
 
 AnyDefinition = TableDefinition | RecordsDefinition
 """Every kind of definition, as a model stores it."""
 
-__all__ = ["AnyDefinition", "Dataset", "Definition", "Rows", "build_dataset", "build_dataset_like"]
+__all__ = ["AnyDefinition", "Dataset", "Definition", "Rows", "build_dataset", "build_dataset_like", "follow_outcome"]
 
 
 def build_dataset(spec: Spec) -> Dataset:
@@ -37,3 +38,13 @@ def build_dataset_like(
     if data is not None:
         spec = spec.at(site_at(data, spec.data))
     return records_dataset(spec, definition)
+
+
+def follow_outcome(definition: AnyDefinition, spec: Spec, data: "Tabular | None" = None) -> Dataset:
+    """The spec's outcome for at least the cohort's rows. Records skip variables and criteria."""
+    if isinstance(definition, RecordsDefinition) and (index := spec.cohort.index):
+        if index.rule == "first_eligible":
+            index = index.model_copy(update={"pick": "every"})
+        bare = {"variables": {}, "baseline": (), "subgroups": {}, "cohort": Cohort(index=index)}
+        spec, definition = spec.model_copy(update=bare), definition.changed(by_code=())
+    return build_dataset_like(definition, spec, data)

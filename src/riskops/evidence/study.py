@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskops.cohort import AnyDefinition, Dataset, Rows, build_dataset_like
+from riskops.cohort import AnyDefinition, Dataset, Rows, follow_outcome
 from riskops.core.arrays import Floats, Ints
 from riskops.core.documents import KeyPath
 from riskops.core.errors import DataError, SpecError, did_you_mean
@@ -72,7 +72,7 @@ class Study:
         others = {}
         for name, outcome in asked.other_outcomes.items():
             definition = cast(AnyDefinition, dataset.definition)
-            other = build_dataset_like(
+            other = follow_outcome(
                 definition, spec.model_copy(update={"outcome": outcome}), data
             )
             found = pc.index_in(_keys(dataset.rows), _keys(other.rows)).fill_null(-1)
