@@ -15,7 +15,15 @@ from riskops.spec.sites import site_at
 AnyDefinition = TableDefinition | RecordsDefinition
 """Every kind of definition, as a model stores it."""
 
-__all__ = ["AnyDefinition", "Dataset", "Definition", "Rows", "build_dataset", "build_dataset_like", "follow_outcome"]
+__all__ = [
+    "AnyDefinition",
+    "Dataset",
+    "Definition",
+    "Rows",
+    "build_dataset",
+    "build_dataset_like",
+    "follow_outcome",
+]
 
 
 def build_dataset(spec: Spec) -> Dataset:

@@ -72,9 +72,7 @@ class Study:
         others = {}
         for name, outcome in asked.other_outcomes.items():
             definition = cast(AnyDefinition, dataset.definition)
-            other = follow_outcome(
-                definition, spec.model_copy(update={"outcome": outcome}), data
-            )
+            other = follow_outcome(definition, spec.model_copy(update={"outcome": outcome}), data)
             found = pc.index_in(_keys(dataset.rows), _keys(other.rows)).fill_null(-1)
             others[name] = found.to_numpy(), other.outcomes
         return cls(spec, dataset, np.hstack([np.empty((len(dataset), 0)), *terms]), stays, others)

@@ -19,6 +19,7 @@ from riskops.workflows.serve import serve
 from riskops.workflows.synth import synth
 from riskops.workflows.train import Trained, train
 
+POLICY = "refuse: [quick, uncorrected_sampling]  # Not synthetic_data.\n"
 _RECORDS: dict[str, dict[str, Any]] = {
     "records": {"patients": 10_000},
     "drifted": {"patients": 1500, "seed": 1, "drift": 0.03},
@@ -54,9 +55,7 @@ def demo(tell: Callable[[str], None] = lambda step: None) -> Demo:
     home.mkdir(exist_ok=True, mode=0o700)
     spec = home / "demo.yaml"
     spec.write_bytes(files(__package__).joinpath("demo.yaml").read_bytes())
-    (home / "policy.yaml").write_text(
-        "refuse: [quick, uncorrected_sampling]  # Not synthetic_data.\n"
-    )
+    (home / "policy.yaml").write_text(POLICY)
     elsewhere = dict.fromkeys(("MLFLOW_TRACKING_URI", "RISKOPS_DATABASE_URI", "RISKOPS_POLICY"))
     with _environment(RISKOPS_HOME=str(home), RISKOPS_USER="demo-author", **elsewhere):
         tell(f"1/4 Training {spec} on made-up patient records")
