@@ -1,6 +1,6 @@
 """Train the shipped specs, and print the tables of docs/studies.md.
 
-    python benchmarks/studies.py [--patients 60000] [--full] [--real FOLDER] [NAME ...]
+    python benchmarks/studies.py [--patients 30000] [--full] [--real FOLDER] [NAME ...]
 
 On made-up records, each model is set beside the true risk on the rows that judged it. With
 `--real`, the real-data specs run instead, on their files anywhere under that folder.
@@ -78,7 +78,7 @@ def line(spec, trained, truth):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="specs to run; by default all")
-    parser.add_argument("--patients", type=int, default=60_000, help="at each site")
+    parser.add_argument("--patients", type=int, default=30_000, help="a third as many elsewhere")
     parser.add_argument("--full", action="store_true", help="the papers' folds, not --quick")
     parser.add_argument("--real", type=Path, help="a folder that holds the public data sets")
     options = parser.parse_args()
@@ -92,8 +92,8 @@ def main():
         folder = Path(scratch) / "specs"
         source = next(iter(shipped().values())).parent
         shutil.copytree(source, folder, ignore=shutil.ignore_patterns("records", "data"))
-        if not options.real:
-            riskops.synth(folder / "records", options.patients, site="all")
+        for site, part in () if options.real else (("a", 1), ("b", 3), ("c", 3)):
+            riskops.synth(folder / "records" / site, options.patients // part, site=site)
         for name in options.names or shipped():
             spec = riskops.check(folder / f"{name}.yaml")
             if isinstance(spec.data, TableData) != bool(options.real):

@@ -93,7 +93,7 @@ validation:
       omop: records/b
 
 thresholds:
-  avoid_scan: {below: 0.2}                 # `share_flagged` is scans avoided; `events_missed`, emboli missed
+  avoid_scan: {below: 0.2}                 # CHECK: the paper set this on balanced data, so it is high for true risks
 
 subgroups:
   - outpatient: NOT admitted
