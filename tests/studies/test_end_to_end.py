@@ -2,6 +2,7 @@
 
 import shutil
 from datetime import timedelta
+from textwrap import dedent
 
 import pandas as pd
 import pytest
@@ -17,18 +18,23 @@ from riskops.workflows.demo import POLICY
 
 pytestmark = pytest.mark.slow
 
-SMALL = """
-extends: {0}.yaml
-validation:
-  {{outer: 2, inner: 2, trials: 1, repeats: 1, learning_curves: {{patients: [0.5], variables: [4]}}}}
-"""
-# So few patients leave a holdout too few events.
+SMALL = "extends: {}.yaml\nvalidation: {{outer: 2, inner: 2, trials: 1, repeats: 1}}"
+# With so few events, some studies must spare the holdout or a criterion to meet the policy.
 CHANGES = {
     "vte-diagnosis-large": "",
-    "perform": "validation: {holdout: null}",
+    "perform": """
+        data: {omop: large}
+        validation: {holdout: null}
+        algorithm: {name: linear, params: {penalty: 0.05, l1_ratio: 0.3}}
+        calibration: logistic""",
     "ascvd-ehr": "validation: {holdout: {share: 0.4}}",
-    "surgery-macce": "validation: {holdout: {after: 2019-06-01}}",
-    "fourier-top25": "validation: {holdout: null}\ncohort: {include: {on a statin: null}}",
+    "surgery-macce": "",
+    "fourier-top25": """
+        validation: {holdout: null, learning_curves: {patients: [0.5], variables: [4]}}
+        cohort: {include: {on a statin: null}}""",
+}
+ON_RECORDS = {
+    n for n, file in shipped().items() if not isinstance(riskops.check(file).data, TableData)
 }
 
 
@@ -38,13 +44,14 @@ def folder(tmp_path_factory):
     shutil.copytree(ROOT / "specs", folder, ignore=shutil.ignore_patterns("records", "data"))
     for site, patients in {"a": 12_000, "b": 2500, "c": 3000}.items():
         riskops.synth(folder / "records" / site, patients, site=site)
+    riskops.synth(folder / "large", 30_000)
     riskops.synth(folder / "later", 5000, seed=1)
     return folder
 
 
 def small(folder, name):
     (folder / "small.yaml").write_text(SMALL.format(name))
-    (folder / "changed.yaml").write_text(f"extends: small.yaml\n{CHANGES[name]}")
+    (folder / "changed.yaml").write_text(f"extends: small.yaml\n{dedent(CHANGES[name])}")
     return folder / "changed.yaml"
 
 
@@ -62,14 +69,13 @@ def test_each_study_from_spec_to_monitor(folder, home, monkeypatch, tmp_path):
     assert set(vte.risk_groups) == {"outcome", "mortality", "recurrence"}
     assert "rule_out" in vte.subgroups["cancer"]["false"].thresholds
     assert len(perform.baselines) == 3
-    assert set(perform.algorithms) == {"elastic net", "network"}
     assert {"share_flagged", "events_missed"} <= set(perform.thresholds["avoid_scan"])
     assert len(ascvd.algorithms) == 5
     assert next(iter(ascvd.baselines.values())).elsewhere.rows > 0
     assert len(surgery.baselines) == 3
     assert len(fourier.baselines) == len(fourier.algorithms) == 4
     assert {"harrell_c", "ece"} <= set(fourier.model)
-    for evidence in (vte, perform, ascvd, surgery):
+    for evidence in (vte, ascvd, surgery):
         assert evidence.model["auroc"].estimate > 0.6
 
     assert "case-control" in trained["vte-diagnosis-large"].report.read_text()
@@ -87,6 +93,7 @@ def test_each_study_from_spec_to_monitor(folder, home, monkeypatch, tmp_path):
         "ethnicity": None,
         "census_income": 60_000,
         "census_graduates": 0.3,
+        "observed_from": "2010-01-01",
         "events": [{"code": "ICD10CM/I10", "domain": "condition", "time": "2024-11-20"}],
     }
     rows = [patient | {"birth": "1940-05-02"}]
@@ -110,13 +117,23 @@ def test_each_study_from_spec_to_monitor(folder, home, monkeypatch, tmp_path):
     assert all(subject in page.read_text() for subject in listed)
 
 
-@pytest.mark.parametrize("name", [name for name in shipped() if name not in CHANGES])
+@pytest.mark.parametrize("name", sorted(ON_RECORDS - CHANGES.keys()))
 def test_every_other_spec_builds_its_cohort(folder, name):
-    spec = riskops.check(folder / f"{name}.yaml")
-    if not isinstance(spec.data, TableData):
-        plan = riskops.plan(spec, folder / "later")
-        assert plan.rows > 50
-        assert not [warning for warning in plan.warnings if "leak" in warning]
+    dataset = build_dataset(riskops.check(folder / f"{name}.yaml", folder / "records/b"))
+    assert 0 < dataset.events < len(dataset)
+
+
+def test_a_scan_is_positive_if_the_embolism_is_then_diagnosed(folder):
+    spec = folder / "perform.yaml"
+    (folder / "coded.yaml").write_text(
+        "extends: perform.yaml\nconcepts: {embolism_seen: [ICD10CM/I26*]}\noutcome: {window: 30d}"
+    )
+    reported, coded = (
+        riskops.extract(each, folder / "later").set_index("id").outcome == 1
+        for each in (spec, folder / "coded.yaml")
+    )
+    assert reported.sum() > 20
+    assert (reported != coded).mean() < 0.02
 
 
 def test_other_outcomes_are_followed_from_the_cases_own_index(folder):

@@ -110,6 +110,6 @@ def _require_events(spec: Spec, dataset: Dataset, split: Split) -> None:
             if count < needed:
                 raise DataError(
                     f"Too few events or non-events for {plan.outer} outer and {plan.inner} inner "
-                    f"folds: {title} must have {needed} patients {who} the outcome, and has fewer. "
+                    f"folds: {title} must have at least {needed} patients {who} the outcome. "
                     f"Use fewer folds, or a larger cohort.\n{show_attrition(dataset.attrition)}"
                 )
