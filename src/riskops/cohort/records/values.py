@@ -37,7 +37,7 @@ def conversion(concept: CodeSet | None, unit: str) -> tuple[float | bool | None,
 
 
 def is_bounded_sql(text: str) -> str:
-    return f"({text}[1] IN ('<', '>', '≤', '≥'))"
+    return f"(({text})[1] IN ('<', '>', '≤', '≥'))"
 
 
 def value_sql(
