@@ -29,6 +29,14 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def spare_inputs(path: Path, *inputs: object) -> None:
+    """Refuse to write over a file that is being read. Inputs that are no paths are skipped."""
+    for source in inputs:
+        is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
+        if is_file and path.exists() and path.samefile(str(source)):
+            raise RiskopsError(f"{path} is the input. Name another file to write to.")
+
+
 def write_private(path: Path, content: bytes) -> None:
     """Write an owner-only file, whole or not at all."""
     with replacing(path) as draft:

@@ -107,6 +107,12 @@ def _require_events(spec: Spec, dataset: Dataset, split: Split) -> None:
         cases = patients[rows][part.event]
         others = np.setdiff1d(patients[rows][~part.event & ~part.censored], cases)
         for who, count in (("with", len(np.unique(cases))), ("known to be without", len(others))):
+            if count < needed and rows is split.test:
+                raise DataError(
+                    f"Too few events or non-events: the holdout has no patient {who} the outcome. "
+                    "Give it a larger share, or an earlier date. A patient who is trained on "
+                    f"cannot be in it.\n{show_attrition(dataset.attrition)}"
+                )
             if count < needed:
                 raise DataError(
                     f"Too few events or non-events for {plan.outer} outer and {plan.inner} inner "

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from riskops.cohort.program import compile_program
 from riskops.core.errors import DataError
+from riskops.core.files import spare_inputs
 from riskops.scores import Score, load_score
 from riskops.sources.columns import Column, Kind, read_column
 from riskops.sources.table import RawTable, Tabular, read_table
@@ -32,6 +33,7 @@ def calc(score: str | os.PathLike[str], data: Tabular) -> "pd.DataFrame":
 def calc_to(score: str, data: Tabular, out: Path) -> tuple[int, int]:
     """Write the same table, and count the rows and those to which the score does not apply."""
     check_destination(out)
+    spare_inputs(out, data)
     table = _scored(load_score(score), data)
     return write_table([table], out), table["score"].null_count
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from riskops.cohort.definition import MISSING_LEVEL
 from riskops.core.arrays import Bools, Floats
 from riskops.core.errors import DataError, RiskopsError
-from riskops.core.files import write_private
+from riskops.core.files import spare_inputs, write_private
 from riskops.core.frozen import Frozen
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.evidence.evidence import Evidence
@@ -54,6 +54,8 @@ def evaluate(
     `outcome` holds 0, 1, or 2 for a competing event, and `window` is in the unit of `follow_up`.
     A baseline is a risk if it holds fractions from 0 to 1, and otherwise points.
     """
+    if report is not None:
+        spare_inputs(Path(report), data)
     raw = read_table(data, FileOptions())
     if not raw.cells.num_rows:
         raise DataError(f"{raw.origin} has a header and no rows.")
@@ -70,6 +72,11 @@ def evaluate(
         labels = _text(raw, subject)
         _require(raw, subject, labels.is_valid().to_numpy(), "a patient's identifier")
         patients = Levels.of(labels).codes.astype(np.int64)
+        if patients.max() + 1 < SMALLEST_COUNT:
+            raise DataError(
+                f"{raw.origin}: `{subject}` tells apart fewer than {SMALLEST_COUNT} patients. "
+                "Name the column that identifies a patient."
+            )
     sample = Sample.of(_outcomes(raw, outcome, follow_up, window), patients)
     p = Predictions(
         sample=sample,
@@ -86,7 +93,7 @@ def evaluate(
             f"{raw.origin} needs at least {SMALLEST_COUNT} rows with the outcome within the "
             "window, and as many without it."
         )
-    warnings = tuple(_warnings(p))
+    warnings = tuple(_warnings(p, _numbers(raw, outcome)))
     contents = Contents(
         title=risk,
         kind="Evaluation of predictions",
@@ -136,13 +143,16 @@ def _baseline(raw: RawTable, name: str) -> BaselineValues:
     return BaselineValues(name, values, values if is_risk else np.full(len(values), np.nan))
 
 
-def _warnings(p: Predictions) -> list[str]:
+def _warnings(p: Predictions, status: Floats) -> list[str]:
     warnings = [
-        f"`{baseline.name}` holds points, not risks, so it is compared on discrimination alone."
+        f"`{baseline.name}` is empty in every row, so there is nothing to compare."
+        if np.isnan(baseline.points).all()
+        else f"`{baseline.name}` holds points, not risks, so it is compared on "
+        "discrimination alone."
         for baseline in p.baselines
         if np.isnan(baseline.risk).all()
     ]
-    if not (p.sample.outcomes.status == NONE).any():
+    if not (status == NONE).any():
         warnings.append(
             "No row has the outcome 0. Check that 1 is the event, and 2 a competing one."
         )

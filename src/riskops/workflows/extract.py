@@ -1,11 +1,12 @@
 """`extract`: the cohort as a table."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from riskops.cohort import build_dataset
+from riskops.core.files import spare_inputs
 from riskops.sources.writing import check_destination, write_table
 from riskops.workflows.check import Source, SpecLike, check
 
@@ -24,7 +25,18 @@ def extract_to(
 ) -> int:
     """Write the same columns as CSV or Parquet, and count the rows."""
     check_destination(Path(out))
-    dataset = build_dataset(check(spec))
+    spec = check(spec)
+    spare_inputs(Path(out), *_values(spec.model_dump()))
+    dataset = build_dataset(spec)
     for warning in dataset.warnings:
         warn(f"Warning: {warning}")
     return write_table(dataset.pieces(), Path(out))
+
+
+def _values(tree: object) -> Iterator[object]:
+    """All that a spec states, and so every file that it names."""
+    if isinstance(tree, dict | list | tuple):
+        for branch in tree.values() if isinstance(tree, dict) else tree:
+            yield from _values(branch)
+    else:
+        yield os.path.expandvars(tree) if isinstance(tree, str) else tree

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from riskops.core.errors import RefusedError, RiskopsError
-from riskops.core.files import replacing
+from riskops.core.files import replacing, spare_inputs
 from riskops.core.frozen import Frozen
 from riskops.core.settings import expand
 from riskops.serving.daily import Days, score_days
@@ -135,8 +135,7 @@ def _database(out: Place | None, table: str | None) -> str | None:
 def _check_files(data: "Tabular | None", file: Path | None, page: Path | None) -> None:
     if file:
         check_destination(file)
-        if isinstance(data, str | os.PathLike) and Path(data).resolve() == file.resolve():
-            raise RiskopsError(f"{file} is the input. Name another file for the risks.")
+        spare_inputs(file, data)
     if page and page.suffix.lower() not in (".html", ".htm"):
         raise RiskopsError(f"Cannot write {page}: a worklist is an .html file.")
 

@@ -11,6 +11,7 @@ from riskops.evidence.assess import compare_algorithms
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.explanations import explain
 from riskops.evidence.gates import judge_gates
+from riskops.evidence.predictions import is_enough
 from riskops.evidence.profile import build_profile
 from riskops.evidence.record import Mark, Record
 from riskops.evidence.sample_size import sample_size
@@ -60,9 +61,11 @@ def seal(
     abroad = {
         n: judge_at(site, model, (dataset, training.development)) for n, site in sites.items()
     }
+    can_compare = is_enough(dataset.outcomes.event[outer.rows[outer.repeat == 0]])
+    contenders = outer.algorithms if can_compare else {}
     more = {
         "external": {name: found.evidence for name, found in abroad.items()},
-        "algorithms": compare_algorithms(study.sample(outer.rows), outer.algorithms),
+        "algorithms": compare_algorithms(study.sample(outer.rows), contenders),
     }
     evidence = findings.evidence.model_copy(update=more)
     at_sites = [

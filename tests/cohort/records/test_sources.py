@@ -176,7 +176,9 @@ def test_omop_dates_and_stays(tmp_path):
         ("-9066461348710750663", "female", 1, 1, 30),
     ]
     files["cdm/PERSON.csv"] = "person_id,year_of_birth\n1,19x7"
-    with pytest.raises(riskops.DataError, match="##x#"):
+    with pytest.raises(
+        riskops.DataError, match="`year_of_birth` in `person` is not a plain number"
+    ):
         from_files(tmp_path, files, "{omop: cdm}", text)
 
 

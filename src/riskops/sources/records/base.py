@@ -70,6 +70,8 @@ class Workspace:
             elif line := re.search(r"CSV Error on Line: (\d+)", str(error)):
                 file = re.search(r"file = (.*)", str(error))
                 reason = f"line {line[1]} of {file[1] if file else 'a file'} is not valid UTF-8 CSV"
+            elif "CSV Parser state machine" in reason:
+                reason = "a CSV file mixes kinds of line ending, or has a stray quote"
             raise DataError(f"Cannot read {self.origin}: {reason.rstrip('.')}.") from None
 
 

@@ -51,6 +51,8 @@ class Database(ABC):
             if name not in own:
                 return f"CAST(NULL AS {to})"
             column, kind = identifier(own[name][0]), own[name][1]
+            if kind == "VARCHAR" != to:
+                return _from_text(column, to, table, name)
             if to == NUMBER and kind.upper() in ("FLOAT", "REAL"):
                 column = f"CAST({column} AS VARCHAR)"
             return column if to == "BIGINT" and kind == "integer" else f"CAST({column} AS {to})"
@@ -64,6 +66,18 @@ class Database(ABC):
         if counted:
             query = f"SELECT *, count(*) AS n FROM ({query}) chosen GROUP BY {', '.join(wanted)}"
         return self.fetch(query) if own else Database.fetch(self, query)
+
+
+def _from_text(column: str, to: str, table: str, name: str) -> str:
+    """A plain cast would put 15/06/20 in the year 15, and take a spreadsheet's 1.2E+15 as an id."""
+    sound, what = "true", "a plain number, such as 1234.5"
+    if to == "TIMESTAMP":
+        sound, what = f"ltrim({column})[:4] SIMILAR TO '[0-9]+'", "a date in the form YYYY-MM-DD"
+    elif name.endswith("_id"):
+        sound, what = f"NOT contains({column}, 'E')", "a whole number with all its digits"
+    fault = literal(f"a cell of `{name}` in `{table}` is not {what}. Correct it, or export again")
+    return f"""coalesce(CASE WHEN {sound} THEN TRY_CAST({column} AS {to}) END,
+        CASE WHEN trim({column}) <> '' THEN error({fault}) END)"""
 
 
 class Folder(Database):
@@ -112,10 +126,13 @@ def _csv_options(files: list[Path], table: str) -> str:
         with pa.input_stream(str(file)) as stream:
             lines.add(stream.read(1 << 16).splitlines()[0].decode("utf-8-sig", "replace"))
     line, *others = lines
-    if others or "\0" in line:
-        raise DataError(f"{files[0]}: a table's files must be UTF-8 text with one header.")
+    if others or "\0" in line or not line.strip():
+        raise DataError(f"{files[0]}: a table's files must be UTF-8 text with one header, on top.")
     delimiter = max(",\t;|", key=line.count)
     header = next(csv.reader([line], delimiter=delimiter))
+    names = [name.strip().lower() for name in header if name.strip()]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise DataError(f"{files[0]} has two columns named `{twice}`. Keep one.")
     columns = ", ".join(f"{literal(name or f'#{i}')}: 'VARCHAR'" for i, name in enumerate(header))
     quote = "" if delimiter == "\t" and table.startswith("concept") and '"' not in line else '"'
     return (

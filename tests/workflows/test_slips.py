@@ -1,0 +1,44 @@
+"""Slips that would lose a file or mislead a reader."""
+
+import numpy as np
+import pytest
+from support import patients, write_spec
+
+import riskops
+from riskops.workflows.calc import calc_to
+from riskops.workflows.extract import extract_to
+
+
+@pytest.fixture
+def rows():
+    frame = patients(300)
+    return frame.assign(risk=frame.a.rank(pct=True), days=np.arange(300) % 60, empty=np.nan)
+
+
+def test_no_command_writes_over_its_input(tmp_path, rows):
+    spec, file = write_spec(tmp_path, "", rows), tmp_path / "rows.csv"
+    before = file.read_bytes()
+    for slip in (
+        lambda: extract_to(spec, file),
+        lambda: calc_to("perc", file, file),
+        lambda: riskops.evaluate(file, risk="risk", outcome="y", report=file),
+    ):
+        with pytest.raises(riskops.RiskopsError, match="is the input"):
+            slip()
+    assert file.read_bytes() == before
+
+
+def test_evaluate_notices_a_status_of_one_and_two_and_an_empty_baseline(rows):
+    options = {"risk": "risk", "outcome": "y", "follow_up": "days", "window": 30}
+    warnings = riskops.evaluate(rows.assign(y=rows.y + 1), baseline="empty", **options).warnings
+    assert "empty in every row" in warnings[0]
+    assert "No row has the outcome 0" in warnings[1]
+    with pytest.raises(riskops.DataError, match="fewer than 11 patients"):
+        riskops.evaluate(rows, subject="ward", **options)
+
+
+def test_algorithms_are_not_compared_on_too_few_events(tmp_path):
+    rows = patients(40).assign(y=np.arange(40) // 32)
+    evidence = riskops.train(write_spec(tmp_path, "algorithm: [linear, lightgbm]", rows)).evidence
+    assert not evidence.model
+    assert not evidence.algorithms
