@@ -7,7 +7,7 @@ import typer
 
 import riskops
 from riskops.cli.output import FLAGGED, AsJson, ModelName, print_json, print_table, say
-from riskops.core.masking import masked, show_count
+from riskops.core.masking import SMALLEST_COUNT, masked, show_count
 
 if TYPE_CHECKING:
     from riskops.evidence.evidence import Evidence
@@ -113,6 +113,8 @@ def print_evidence(evidence: "Evidence") -> None:
     """The key figures. The report and `--json` hold the rest."""
     from riskops.evidence.wording import HEADLINE, LABELS, show_estimate
 
+    if not evidence.model:
+        return say(f"Figures need {SMALLEST_COUNT} rows with the outcome, and as many without.")
     sides = {"Model": evidence.model}
     if evidence.baseline:
         first = next(iter(evidence.baselines.values()))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from riskops.cohort.attrition import Attrition
 from riskops.cohort.dataset import DataMark, Dataset, Rows
@@ -20,6 +21,7 @@ from riskops.cohort.records.tagging import Tag, Tagged, Tagger
 from riskops.core.errors import SpecError
 from riskops.core.masking import show_count
 from riskops.sources.records import open_records
+from riskops.sources.records.clock import DAY
 from riskops.spec import Spec
 from riskops.spec.cohort import Index
 from riskops.spec.data import TableData
@@ -145,6 +147,13 @@ def _gaps(draft: RecordsDefinition, facts: FactTable | None, points: Points) -> 
             yield f"The data has no `{column.name}`, so it is missing for every row."
     if facts and len(points) and (share := facts.share_listed(points.subject)) < 0.5:
         yield f"The table of facts lists only {share:.0%} of the rows' patients. Check its ids."
+    # A birth known only by its year is put in July, so a newborn's may follow the index time.
+    ahead = pc.subtract(points.table["birth"], points.table["t"])
+    if unborn := pc.sum(pc.greater(ahead, 366 * DAY)).as_py():
+        yield (
+            f"For {show_count(unborn)} rows the birth is after the index time, so `age` is "
+            "negative. Check the century of the dates of birth."
+        )
     for family in draft.by_code:
         if not family.labels:
             yield f"`{family.measure.name}` has no code that 11 patients share, so it is empty."

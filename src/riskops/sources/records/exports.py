@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import PurePath
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.core.errors import DataError
 from riskops.core.expressions import bare_name, enclosed, names
+from riskops.core.masking import show_count
 from riskops.core.settings import expand
 from riskops.sources.cells import AmbiguousCellsError, parse_numbers, without_missing
 from riskops.sources.columns import Column, Kind, infer_column, read_column
@@ -117,12 +119,40 @@ class ExportedRecords(FlatRecords):
                 "SELECT subject, death AS time, death AS finish, death AS known, 'Death' AS code, "
                 f"'' AS unit, 'death' AS domain FROM {self._people} WHERE death IS NOT NULL"
             )
+        if subjects is None:
+            tables = [(table.table, f"export_{i}") for i, table in enumerate(data.events)]
+            tables += [(data.patients.table, "people")] if data.patients else []
+            self.warnings += tuple(self._unlinked(tables))
         chosen = "true" if subjects is None else among("subject", subjects)
         self.relation = (
             f"(FROM ({' UNION ALL BY NAME '.join(queries)}) "
             f"WHERE time <= {end_of(self.last_day)} AND {chosen})"
         )
         self._note_latest(db.run(f"SELECT max(time) FROM {self.relation}")[0][0])
+
+    def _unlinked(self, tables: list[tuple[str, str]]) -> Iterator[str]:
+        """Tables whose ids were written differently give patients to whom nothing happened."""
+        if len(tables) < 2:
+            return
+        listed = " UNION ALL ".join(
+            f"SELECT DISTINCT subject, {i} AS origin FROM {relation}"
+            for i, (_, relation) in enumerate(tables)
+        )
+        counts = self.db.run(
+            f"""SELECT origin, count(*) FILTER (same > 1), count(*) FILTER (same = 1 AND alike > 1)
+            FROM (SELECT origin, count(*) OVER (PARTITION BY subject) AS same, count(*) OVER (
+                PARTITION BY regexp_replace(upper(subject), '^0+|[.]0$', '', 'g')) AS alike
+                FROM ({listed})) GROUP BY origin ORDER BY origin"""
+        )
+        for origin, shared, nearly in counts:
+            name = PurePath(tables[origin][0]).name
+            if nearly:
+                yield (
+                    f"{name} has {show_count(nearly)} ids that differ from others only by leading "
+                    "zeros, a final .0 or letter case. They count as other patients."
+                )
+            elif not shared:
+                yield f"{name} shares no patient with the other tables. Check its `subject`."
 
     def _load_people(self, stated: PatientTable) -> str:
         people = load_table(self.db, stated, "people")
