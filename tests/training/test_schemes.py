@@ -104,7 +104,7 @@ validation: {learning_curves: {patients: [0.05], variables: [1, 3]}}"""
 def test_too_few_events_is_said_before_any_fitting(tmp_path, monkeypatch):
     monkeypatch.delattr(development, "Bench")
     rows = stays().assign(y=lambda rows: (rows.index < 5).astype(int))
-    with pytest.raises(riskops.DataError, match="must have 6 patients with the outcome"):
+    with pytest.raises(riskops.DataError, match="must have at least 6 patients with the outcome"):
         riskops.plan(write_spec(tmp_path, "", rows))
 
 
