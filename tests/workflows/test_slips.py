@@ -42,3 +42,14 @@ def test_algorithms_are_not_compared_on_too_few_events(tmp_path):
     evidence = riskops.train(write_spec(tmp_path, "algorithm: [linear, lightgbm]", rows)).evidence
     assert not evidence.model
     assert not evidence.algorithms
+
+
+def test_a_site_with_other_units_and_codes_is_warned_of(tmp_path):
+    site = patients(300, seed=1)
+    site.assign(a=site.a * 88, ward=site.ward.str[0]).to_csv(tmp_path / "far.csv", index=False)
+    text = "validation: {external: {far: {table: far.csv}}}"
+    trained = riskops.train(write_spec(tmp_path, text, patients(400)))
+    for result in (trained, riskops.validate("test/1", "far")):
+        assert "`a` is outside the training range" in result.warnings[0]
+        assert "In 100% of the rows, `ward` has a category" in result.warnings[1]
+    assert not riskops.validate("test/1", site).warnings

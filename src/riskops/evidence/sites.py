@@ -9,6 +9,7 @@ import pyarrow as pa
 from riskops.cohort import AnyDefinition, Dataset, Definition, build_dataset_like
 from riskops.core.documents import KeyPath
 from riskops.core.errors import DataError
+from riskops.core.masking import SMALLEST_COUNT
 from riskops.evidence.corrections import flags_of, site_splits
 from riskops.evidence.predictions import Levels
 from riskops.evidence.study import Findings, Study
@@ -19,6 +20,7 @@ from riskops.training.baselines import baseline_risks
 from riskops.training.held_out import held_out
 
 _MOST_UNMATCHED = 0.05
+_MOST_STRANGE = 0.2
 
 
 def open_site(definition: Definition, spec: Spec, data: "Tabular | None" = None) -> Study:
@@ -65,6 +67,17 @@ def _matched(site: Study, home: Study, path: KeyPath, names: tuple[str, ...]) ->
     )
     dataset = replace(site.dataset, warnings=(*site.dataset.warnings, note))
     return replace(site, dataset=dataset, weights=weights / weights.mean())
+
+
+def with_strangers(site: Study, model: RiskModel) -> Study:
+    """Warn of features that the site seems to code or measure in another way."""
+    dataset, encoding = site.dataset, model.encoding
+    found = [
+        f"In {rows.mean():.0%} of the rows, {how}. Check how this site records it."
+        for rows, how in encoding.strangers(encoding.matrix(dataset.rows))
+        if rows.sum() >= max(SMALLEST_COUNT, _MOST_STRANGE * len(rows))
+    ]
+    return replace(site, dataset=replace(dataset, warnings=(*dataset.warnings, *found)))
 
 
 def judge_at(

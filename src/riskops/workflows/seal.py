@@ -15,7 +15,7 @@ from riskops.evidence.predictions import is_enough
 from riskops.evidence.profile import build_profile
 from riskops.evidence.record import Mark, Record
 from riskops.evidence.sample_size import sample_size
-from riskops.evidence.sites import judge_at, open_sites
+from riskops.evidence.sites import judge_at, open_sites, with_strangers
 from riskops.evidence.study import Study
 from riskops.model.equation import coefficients
 from riskops.registry.bundle import REPORT, Bundle
@@ -58,6 +58,7 @@ def seal(
     """Work out the evidence and the report, and put them with the model."""
     spec, dataset, model, outer = study.spec, study.dataset, training.model, training.outer
     findings = study.findings(training.judged, model.cutoffs)
+    sites = {name: with_strangers(site, model) for name, site in sites.items()}
     abroad = {
         n: judge_at(site, model, (dataset, training.development)) for n, site in sites.items()
     }

@@ -14,7 +14,7 @@ from riskops.core.frozen import Frozen
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.core.validation import validate as checked
 from riskops.evidence.evidence import Evidence
-from riskops.evidence.sites import judge_at, open_site
+from riskops.evidence.sites import judge_at, open_site, with_strangers
 from riskops.evidence.study import Study
 from riskops.registry.bundle import Bundle
 from riskops.registry.store import Registry
@@ -110,7 +110,7 @@ def unseen_site(bundle: Bundle, data: Tabular) -> Study:
             "to. If they are the same patients, the figures are too good."
         )
         study = replace(study, dataset=replace(dataset, warnings=(*dataset.warnings, warning)))
-    return study
+    return with_strangers(study, bundle.model)
 
 
 def _as_it_comes(bundle: Bundle, site: Site) -> Study:
