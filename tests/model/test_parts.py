@@ -57,6 +57,8 @@ def test_auto_recalibrates_only_risks_that_need_it():
     margin, ones = rng.normal(-2, 1, 20_000), np.ones(20_000)
     event = rng.random(20_000) < expit(margin)
     assert Calibrator.fit("auto", expit(margin), event, ones).method == "none"
+    useless = Calibrator.fit("auto", expit(-margin), event, ones)(expit(-margin))
+    assert np.abs(useless - event.mean()).max() < 0.01
     for method in ("auto", "isotonic"):
         mended = Calibrator.fit(method, expit(2 * margin), event, ones)(expit(2 * margin))
         assert np.abs(mended - expit(margin)).mean() < 0.012

@@ -15,6 +15,7 @@ Method = Literal["none", "logistic", "isotonic"]
 _CLEAR_GAIN = 4.6
 """The gain in log likelihood that two parameters bring by chance one time in a hundred."""
 _ROWS_A_BIN = 50
+_FLAT = 0.01
 
 
 class Calibrator(Frozen):
@@ -36,7 +37,11 @@ class Calibrator(Frozen):
             return cls._isotonic(risk, event, weight)
         design = np.column_stack([np.ones(len(risk)), log_odds(risk)])
         intercept, slope = (term.value for term in logistic_fit(design, event, weight))
-        if not slope > 0:  # Risks that rank no better than chance cannot be put right.
+        if slope <= 0 and method == "auto":
+            # Risks that rank no better than chance say only the event rate. They keep their order.
+            slope, rate = _FLAT, np.average(event, weights=weight)
+            intercept = float(np.log(rate / (1 - rate)) - slope * design[:, 1].mean())
+        if not slope > 0:
             return cls()
         line = cls(method="logistic", intercept=intercept, slope=slope)
         gain = (log_loss(event, risk, weight) - log_loss(event, line(risk), weight)) * len(risk)

@@ -12,7 +12,6 @@ from riskops.core.errors import SpecError
 from riskops.core.masking import show_count
 from riskops.core.progress import Progress, silent
 from riskops.model import RiskModel
-from riskops.model.cutoffs import Cutoff
 from riskops.model.encoding import Encoding
 from riskops.model.learners import learner_named
 from riskops.model.predictor import Predictor
@@ -59,18 +58,13 @@ def train_model(
     _check_gaps(spec, problem)
     results = _run(spec, problem, splits, progress, cluster, checkpoints)
     pooled = _held_out(dataset, [(split, results[split.name]) for split in outer])
-    outcomes = dataset.outcomes[pooled.rows]
-    cutoffs = {
-        name: Cutoff.fit(rule, pooled.risk, outcomes.event, outcomes.weights())
-        for name, rule in spec.thresholds.items()
-    }
-    last = results[final.name].model_copy(update={"cutoffs": cutoffs})
+    last = results[final.name]
     definition, predictor = (
         cast(AnyDefinition, dataset.definition),
         Predictor.from_files(last.predictor),
     )
     return Training(
-        model=RiskModel.assemble(definition, encoding, predictor, cutoffs, development),
+        model=RiskModel.assemble(definition, encoding, predictor, last.cutoffs, development),
         development=final.train,
         outer=pooled,
         holdout=_held_out(dataset, [(final, last)]) if len(final.test) else None,
