@@ -70,6 +70,8 @@ def test_other_formats(tmp_path):
         ("a,b\n03/04/2020,1\n", "data.date_format"),
         ("a,b\n13/04/20,1\n", "two-digit years"),
         ("a;b\n1,234;1\n", "data.decimal"),
+        ("a;b\n1,234;1\npending;1\n", "data.decimal"),
+        ("a;b\n1,4;1\n1.2;1\n", "decimal comma, and some a point"),
         ("a,b\né,1\n".encode("cp1252"), "data.encoding"),
         ("a,b\n1,2\n".encode("utf-16"), "data.encoding"),
         ("a,b\n1,2\nsecret,4,5\n6,7\n", "line 3 has 3 cells"),

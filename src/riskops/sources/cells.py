@@ -55,9 +55,18 @@ def parse_numbers(values: pa.Array, options: FileOptions, words: bool = True) ->
 
 
 def _decimal_mark(values: pa.Array) -> str:
-    commas = values.filter(pc.match_substring(values, ","))
-    if not len(commas) or not _all_match(values, r"^[-+]?[\d.,]+([eE][-+]?\d+)?$"):
+    """Results in words, which a lab's column may also hold, have no say."""
+    if not pc.any(pc.match_substring(values, ",")).as_py():
         return "."
+    numbers = values.filter(pc.match_substring_regex(values, r"^[-+]?[\d.,]+([eE][-+]?\d+)?$"))
+    commas = numbers.filter(pc.match_substring(numbers, ","))
+    if not len(commas):
+        return "."
+    if all(
+        pc.any(pc.match_substring_regex(numbers, rf"^[-+]?\d*{mark}(\d\d?|\d{{4,}})$")).as_py()
+        for mark in (",", r"\.")
+    ):
+        raise AmbiguousCellsError("some values have a decimal comma, and some a point. Use one.")
     if _all_match(commas, r"^[-+]?[1-9]\d{0,2},\d{3}$"):
         raise AmbiguousCellsError(
             "the comma in values like `#,###` could mark decimals or thousands. "

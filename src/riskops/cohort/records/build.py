@@ -147,6 +147,8 @@ def _gaps(draft: RecordsDefinition, facts: FactTable | None, points: Points) -> 
             yield f"The data has no `{column.name}`, so it is missing for every row."
     if facts and len(points) and (share := facts.share_listed(points.subject)) < 0.5:
         yield f"The table of facts lists only {share:.0%} of the rows' patients. Check its ids."
+    if 0 < (ageless := points.table["birth"].null_count) < len(points):
+        yield f"For {show_count(ageless)} rows no birth is on record, so `age` is missing."
     # A birth known only by its year is put in July, so a newborn's may follow the index time.
     ahead = pc.subtract(points.table["birth"], points.table["t"])
     if unborn := pc.sum(pc.greater(ahead, 366 * DAY)).as_py():
