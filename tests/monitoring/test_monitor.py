@@ -22,6 +22,7 @@ from riskops.monitoring import alerts as store
 from riskops.monitoring.metrics import exposition
 from riskops.registry.store import Registry
 from riskops.serving.log import Outcome, PredictionLog
+from riskops.workflows.users import add_user
 from riskops.workflows.watch import Schedule
 
 SPEC = """
@@ -188,6 +189,32 @@ def test_early_and_unreported_outcomes_are_not_judged(serve, tmp_path):
     result = riskops.monitor("test", outcomes=tmp_path / "outcomes.csv")
     assert (result.status, result.evidence.events) == ("ok", old.y.sum())
     assert result.expected["AUROC"] == pytest.approx(result.evidence.model["auroc"].estimate, 0.06)
+
+
+def test_what_a_file_of_outcomes_does_not_use_is_noted(serve):
+    frame = stays(200, 1)
+    serve(frame)
+    file = pd.DataFrame({"id": frame.stay, "outcome": True, "time": "2001-01-01", "treatd": 1})
+    with pytest.raises(riskops.DataError, match="needs a column named `id`"):
+        riskops.monitor("test", outcomes=file.rename(columns={"id": "stay"}))
+    notes = " ".join(riskops.monitor("test", outcomes=file).notes)
+    assert "not used: treatd." in notes and "200 predictions are not judged" in notes
+
+
+def test_with_accounts_only_a_signed_in_person_acknowledges(serve, hook, monkeypatch):
+    serve(shifted(500, 1))
+    alert = riskops.monitor("test").alerts[0].id
+    passwords = {role: add_user(role, [role]) for role in ("viewer", "engineer")}
+
+    def acknowledge(user):
+        monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", user)
+        monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", passwords.get(user, ""))
+        return riskops.acknowledge(alert, "On it")
+
+    for user, why in (("nobody", "sign in"), ("viewer", "does not have the role")):
+        with pytest.raises(riskops.RiskopsError, match=why):
+            acknowledge(user)
+    assert acknowledge("engineer").acknowledged_by == "engineer"
 
 
 def test_treated_patients_and_the_challenger_are_shown_apart(serve, bundle):

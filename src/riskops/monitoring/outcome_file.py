@@ -6,7 +6,9 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from riskops.core.errors import DataError
+from riskops.core.masking import show_count
 from riskops.serving.log import Outcome, PredictionLog
+from riskops.serving.sent import some_of
 from riskops.sources.columns import Column, read_column
 from riskops.sources.table import Tabular, read_table
 from riskops.spec.data import FileOptions
@@ -20,18 +22,21 @@ _COLUMNS = (
     Column(name="treated", kind="boolean"),
 )
 _AS_EXTRACT_WRITES = {"0": "none", "1": "event", "2": "competing"}
+_WORDS = _AS_EXTRACT_WRITES | {"false": "none", "no": "none", "true": "event", "yes": "event"}
 
 
-def record_file(model: str, source: Tabular, options: FileOptions, user: str) -> int:
-    """Log all of a table's outcomes, or none. Gives the number that matched no prediction."""
+def record_file(model: str, source: Tabular, options: FileOptions, user: str) -> list[str]:
+    """Log all of a table's outcomes, or none. Gives a note of whatever was not used."""
     raw = read_table(source, options)
-    if not raw.find("treated"):
+    if raw.find("time") or not raw.find("treated"):
         raw.column("outcome")
+    if not (raw.find("id") or raw.find("prediction_id")):
+        raise DataError(f"{raw.origin} needs a column named `id` or `prediction_id`.")
     columns = {c.name: read_column(raw, c, options) for c in _COLUMNS if raw.find(c.name)}
     outcomes = []
     for position, row in enumerate(pa.table(columns).to_pylist()):
         if word := row.get("outcome"):
-            row["outcome"] = _AS_EXTRACT_WRITES.get(word, word.lower())
+            row["outcome"] = _WORDS.get(word.lower(), word.lower())
         elif row.get("treated") is None:
             continue
         if row.get("prediction_id"):
@@ -40,10 +45,16 @@ def record_file(model: str, source: Tabular, options: FileOptions, user: str) ->
             outcomes.append(Outcome.model_validate(row))
         except ValidationError as error:
             fault = error.errors()[0]
-            place = raw.place(str(fault["loc"][0]) if fault["loc"] else "id", position)
+            lacking = "outcome" if row.get("id") or row.get("prediction_id") else "id"
+            place = raw.place(str(fault["loc"][0]) if fault["loc"] else lacking, position)
             raise DataError(f"{place}: {fault['msg'].removeprefix('Value error, ')}") from None
     with closing(PredictionLog()) as log:
         unmatched = len(log.record_outcomes(model, outcomes, user))
     if outcomes and unmatched == len(outcomes):
         raise DataError(f"No row of {raw.origin} matches a logged prediction. Check its ids.")
-    return unmatched
+    notes = [f"{show_count(unmatched)} of the outcomes match no prediction."] if unmatched else []
+    used = {raw.find(name) for name in columns}
+    if unused := [name for name in raw.cells.column_names if name not in used]:
+        known = ", ".join(column.name for column in _COLUMNS)
+        notes.append(f"These columns are not used: {some_of(unused)}. Outcomes have {known}.")
+    return notes

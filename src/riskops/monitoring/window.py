@@ -13,6 +13,7 @@ from riskops.cohort.definition import BaselineColumn, Membership
 from riskops.cohort.table import TableDefinition
 from riskops.core.arrays import Bools, Floats
 from riskops.core.errors import RiskopsError, SpecError
+from riskops.core.masking import show_count
 from riskops.core.settings import expand
 from riskops.evidence.predictions import BaselineValues, Levels
 from riskops.monitoring import outcomes
@@ -53,6 +54,11 @@ def window_from_log(
     spec, definition = bundle.spec, bundle.model.definition
     rows, known = _logged_rows(log, bundle), outcomes.known_from_log(log, spec.outcome)
     notes = []
+    if early := int((~known.eligible).sum()):
+        notes.append(
+            f"{show_count(early)} predictions are not judged, because the event is dated before "
+            "the outcome window opens. A date without a time of day means its midnight."
+        )
     if spec.monitoring.outcomes == "source":
         try:
             dataset = build_dataset_like(definition, _as_it_is_now(spec))

@@ -112,6 +112,13 @@ class Keeper:
         self._require_on_server(user, "Nothing can be attached", "engineer", "reviewer", "service")
         add_attachment(self.storage, version, name, content, user)
 
+    def responder(self) -> str:
+        """The name under which this user may acknowledge an alert."""
+        user = self.user()
+        objections = rules.role_objections(self.storage.state(), user, ("engineer", "reviewer"))
+        _refuse("The alert cannot be acknowledged", objections)
+        return user.name
+
     def attachments(self, reference: str) -> dict[str, bytes]:
         latest = latest_attachments(self.storage, self.resolve(reference))
         return {name: file.read_bytes() for name, file in latest.items()}

@@ -74,6 +74,10 @@ class Registry:
         """Add a later result, of aggregates only. An earlier one of that name is kept too."""
         self._keeper.attach(str(version), name, content)
 
+    def responder(self) -> str:
+        """Who is acknowledging an alert. With accounts, a signed-in engineer or reviewer."""
+        return self._keeper.responder()
+
     def attachments(self, version: Version) -> dict[str, bytes]:
         """The latest attachment of each name."""
         return self._keeper.attachments(str(version))

@@ -11,7 +11,7 @@ from filelock import FileLock
 from riskops.core.errors import RiskopsError
 from riskops.core.files import replacing
 from riskops.core.frozen import Frozen
-from riskops.core.masking import masked, show_count
+from riskops.core.masking import masked
 from riskops.core.settings import asserted_user, private_folder
 from riskops.evidence.evidence import Evidence
 from riskops.monitoring import alerts as store
@@ -69,8 +69,7 @@ def monitor(
     if outcomes is not None:
         own = {key: getattr(bundle.spec.data, key, None) for key in ("date_format", "encoding")}
         options = FileOptions.model_validate({key: value for key, value in own.items() if value})
-        if unmatched := record_file(version.name, outcomes, options, asserted_user()):
-            notes.append(f"{show_count(unmatched)} of the outcomes match no prediction.")
+        notes = record_file(version.name, outcomes, options, asserted_user())
     standing = registry.standings().get(version.name)
     if source or data is not None:
         found = review(window_from_data(data, bundle, now), bundle)
