@@ -25,7 +25,7 @@ import serving_models as models
 import riskops
 from riskops.core.processes import LOOPBACK, free_port, running_server
 
-KEY = "benchmark"
+KEY = "a-key-for-this-benchmark"
 
 
 async def caller(port, requests, until, times):

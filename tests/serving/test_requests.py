@@ -6,7 +6,8 @@ from unittest import mock
 
 import httpx
 import pytest
-from serving_support import KEY, approved, as_sent, stays
+from serving_support import KEY, SPEC, approved, as_sent, sealed, stays
+from support import write_spec
 
 import riskops
 from riskops import DataError, RiskopsError
@@ -15,6 +16,7 @@ from riskops.registry.store import Registry, Version
 from riskops.serving.app import App
 from riskops.serving.cells import CellReader
 from riskops.serving.endpoints import Endpoints
+from riskops.serving.examples import example_row
 from riskops.serving.jobs import Job, answer
 from riskops.serving.log import PredictionLog
 from riskops.serving.scorer import Scorer
@@ -102,6 +104,31 @@ def test_a_value_is_read_the_same_whatever_comes_with_it():
             read(kind, cells)
     with pytest.raises(DataError, match="not yes or no"):
         read("boolean", [True, 2])
+
+
+def test_codes_keep_their_zeros_and_the_example_uses_real_levels(tmp_path):
+    frame = stays()
+    frame = frame.assign(code=["0389", "250.10", "428"] * 500, floor=[1, 7] * 750)
+    spec = SPEC.replace("time: left", "time: left, categorical: [code, floor]")
+    coded = sealed(
+        write_spec(tmp_path, f"{spec}features: [a, code, floor]\nalgorithm: linear", frame)
+    )
+    row = example_row(coded.model)
+    sent = ([row | {"code": code}] for code in ("250.10", 250.1, 389))
+    text, *numbers = answered(coded, *sent)
+    assert "category" not in str(text)
+    assert isinstance(text, list) and all("Send it as text" in each for each in numbers)
+
+
+@pytest.mark.parametrize("key", ["k", " " * 20, "é" * 20])
+def test_a_weak_key_starts_nothing(key, monkeypatch):
+    monkeypatch.setenv("RISKOPS_API_KEY", key)
+    for start in (
+        lambda: riskops.up(*(free_port() for _ in range(4))),
+        lambda: riskops.serve(free_port(), key=key),
+    ):
+        with pytest.raises(RiskopsError, match="at least 16"), start():
+            pass
 
 
 @pytest.fixture

@@ -17,6 +17,9 @@ def example_row(model: RiskModel) -> Sent:
     columns = {name: values for name, (_, values) in model.canary.inputs.items()}
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     fullest: Sent = min(rows, key=lambda row: list(row.values()).count(None), default={})
+    for feature in model.encoding.dense:  # A check row may hold any number for a numbered category.
+        if feature.levels and type(fullest.get(feature.name)) is float:
+            fullest[feature.name] = feature.levels[0]
     definition = model.definition
     if not isinstance(definition, RecordsDefinition):
         return {definition.id: "example"} | fullest if definition.id else fullest

@@ -20,6 +20,7 @@ from riskops.core.settings import private_folder
 FROM_ENVIRONMENT = "RISKOPS_API_KEY"
 BATCH = "daily batch"
 """Two callers in the log whose names no stored key can take."""
+_SHORTEST = 16
 
 
 class Key(Frozen):
@@ -55,8 +56,14 @@ def last_change() -> int:
     return _file().stat().st_mtime_ns if _file().exists() else 0
 
 
-def environment_key() -> dict[str, Key]:
-    secret = os.environ.get(FROM_ENVIRONMENT, "").strip()
+def environment_key(given: str | None = None) -> dict[str, Key]:
+    """The one key that people choose, so the one that could be guessed."""
+    secret = (given or os.environ.get(FROM_ENVIRONMENT, "")).strip()
+    if (secret or given) and not re.fullmatch(rf"[!-~]{{{_SHORTEST},}}", secret):
+        raise RiskopsError(
+            f"The key in {FROM_ENVIRONMENT} must be at least {_SHORTEST} ASCII characters, with no "
+            "spaces. Make one with `openssl rand -hex 24`, or unset it and use `riskops keys add`."
+        )
     return {digest(os.fsencode(secret)): Key(name=FROM_ENVIRONMENT)} if secret else {}
 
 

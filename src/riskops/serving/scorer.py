@@ -32,7 +32,7 @@ class Scorer:
     def requests(self) -> TableRequests | RecordRequests:
         definition = self.model.definition
         if isinstance(definition, TableDefinition):
-            return TableRequests(definition)
+            return TableRequests(definition, self.model.encoding)
         return RecordRequests(definition)
 
     def score(self, rows: Rows) -> Scores:

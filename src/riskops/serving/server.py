@@ -11,6 +11,7 @@ from riskops.core import settings
 from riskops.core.errors import RiskopsError
 from riskops.core.processes import running_server
 from riskops.registry.store import Registry
+from riskops.serving.keys import environment_key
 from riskops.serving.log import PredictionLog
 from riskops.serving.retention import VARIABLE, check_retention, read_retention
 
@@ -20,6 +21,7 @@ def endpoint_server(
     host: str, port: int, key: str | None, workers: int | None = None, retention: str | None = None
 ) -> Iterator[Popen[bytes]]:
     """Yield the server's process once it answers. What is None comes from the environment."""
+    environment_key(key)
     _check(read_retention(retention))
     folder = settings.private_folder("bentoml")
     command = [sys.executable, "-m", "bentoml", "serve", "riskops.serving.service:Service"]

@@ -38,10 +38,12 @@ Time = Annotated[datetime, BeforeValidator(_not_a_number)]
 
 
 class Outcome(Frozen):
-    prediction_id: str | None = None
+    prediction_id: str | None = Field(None, description="From the reply. Give this or `id`.")
     id: Id | None = Field(None, description="The row's id, in place of `prediction_id`.")
     index_time: Time | None = Field(None, description="If `id` was scored at several times.")
-    outcome: Literal["event", "competing", "none"] | None = None
+    outcome: Literal["event", "competing", "none"] | None = Field(
+        None, description="`event`, `competing` or `none`."
+    )
     time: Time | None = Field(
         None, description="When it happened; for `none`, when the patient was last known well."
     )
