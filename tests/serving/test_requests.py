@@ -117,18 +117,13 @@ def test_codes_keep_their_zeros_and_the_example_uses_real_levels(tmp_path):
     sent = ([row | {"code": code}] for code in ("250.10", 250.1, 389))
     text, *numbers = answered(coded, *sent)
     assert "category" not in str(text)
-    assert isinstance(text, list) and all("Send it as text" in each for each in numbers)
+    assert isinstance(text, list) and all("zeros matter" in each for each in numbers)
 
 
-@pytest.mark.parametrize("key", ["k", " " * 20, "é" * 20])
-def test_a_weak_key_starts_nothing(key, monkeypatch):
-    monkeypatch.setenv("RISKOPS_API_KEY", key)
-    for start in (
-        lambda: riskops.up(*(free_port() for _ in range(4))),
-        lambda: riskops.serve(free_port(), key=key),
-    ):
-        with pytest.raises(RiskopsError, match="at least 16"), start():
-            pass
+def test_a_weak_key_stays_on_loopback(monkeypatch):
+    monkeypatch.delattr("riskops.serving.server.running_server")
+    with pytest.raises(RiskopsError, match="needs 16"), riskops.serve(free_port(), "0.0.0.0", "k"):
+        pass
 
 
 @pytest.fixture

@@ -109,6 +109,14 @@ def test_quantities_are_not_taken_for_categories(cells, is_stray):
     assert bool(stray_text(raw, "a", FileOptions())) == is_stray
 
 
+def test_codes_that_lost_their_zeros_are_refused():
+    codes = read_table(pd.DataFrame({"a": ["0389", "250.10"]}), FileOptions())
+    column = infer_column(codes, "a", FileOptions(), categorical=False)
+    numbers = read_table(pd.DataFrame({"a": [389, 250.1]}), FileOptions())
+    with pytest.raises(DataError, match="zeros matter"):
+        read_column(numbers, column, FileOptions())
+
+
 def test_a_float32_reads_as_it_was_written():
     assert read(pd.DataFrame({"a": [1.3]}, dtype="float32"), ["a"]) == {"a": [1.3]}
 

@@ -1,40 +1,28 @@
 """JSON values as typed columns. All the columns of one kind are read in one pass."""
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
 from riskops.core.errors import DataError
-from riskops.model.encoding import Encoding
 from riskops.sources.columns import ARROW_TYPES, Column, Kind, read_column
 from riskops.sources.formats import cell_text
 from riskops.sources.table import RawTable
 from riskops.spec.data import FileOptions
 
 _EXACT = 2**53
-_RESPELT = re.compile(r"0\d+(\.\d+)?|\d+\.\d*0|\d+[eE]\d+")
-
-
-def spelt_codes(encoding: Encoding) -> set[str]:
-    """The features with a level that would change on its way through a number, as 0389 does."""
-    return {each.name for each in encoding.dense if any(map(_RESPELT.fullmatch, each.levels or ()))}
 
 
 class CellReader:
     """A value means the same whatever is sent with it."""
 
-    def __init__(
-        self, columns: Sequence[Column], options: FileOptions, spelt: Collection[str] = ()
-    ) -> None:
+    def __init__(self, columns: Sequence[Column], options: FileOptions) -> None:
         self._options = options
         self._groups = {kind: [c for c in columns if c.kind == kind] for kind in ARROW_TYPES}
         self.columns = list(chain.from_iterable(self._groups.values()))
-        self._spelt = [
-            i for i, c in enumerate(self.columns) if c.kind == "text" and c.name in spelt
-        ]
+        self._spelt = [i for i, column in enumerate(self.columns) if column.spelt]
         self._schema = pa.schema((c.name, ARROW_TYPES[c.kind]) for c in self.columns)
         self._numbers_mean_missing = any(
             any(map(str.isdigit, word)) or word in ("true", "false") for word in options.missing
@@ -45,10 +33,7 @@ class CellReader:
         size, by_column = len(rows), list(zip(*rows, strict=True))
         for i in self._spelt:
             if any(type(cell) in (int, float) for cell in by_column[i]):
-                raise DataError(
-                    f"`{self.columns[i].name}` holds codes whose zeros matter, as in 0389 or "
-                    "250.10. Send it as text, not as a number; in pandas, read it with `dtype=str`."
-                )
+                raise self.columns[i].lost_spelling()
         arrays: list[pa.Array] = []
         for columns in filter(None, self._groups.values()):
             cells = by_column[len(arrays) : len(arrays) + len(columns)]

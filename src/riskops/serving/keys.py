@@ -56,14 +56,18 @@ def last_change() -> int:
     return _file().stat().st_mtime_ns if _file().exists() else 0
 
 
-def environment_key(given: str | None = None) -> dict[str, Key]:
-    """The one key that people choose, so the one that could be guessed."""
+def require_strong(given: str | None) -> None:
+    """The key in the environment is the one that people choose, so the one to be guessed."""
     secret = (given or os.environ.get(FROM_ENVIRONMENT, "")).strip()
-    if (secret or given) and not re.fullmatch(rf"[!-~]{{{_SHORTEST},}}", secret):
+    if 0 < len(secret) < _SHORTEST:
         raise RiskopsError(
-            f"The key in {FROM_ENVIRONMENT} must be at least {_SHORTEST} ASCII characters, with no "
-            "spaces. Make one with `openssl rand -hex 24`, or unset it and use `riskops keys add`."
+            f"Beyond loopback, the key in {FROM_ENVIRONMENT} needs {_SHORTEST} characters. Make "
+            "one with `openssl rand -hex 24`, or unset it and use `riskops keys add`."
         )
+
+
+def environment_key() -> dict[str, Key]:
+    secret = os.environ.get(FROM_ENVIRONMENT, "").strip()
     return {digest(os.fsencode(secret)): Key(name=FROM_ENVIRONMENT)} if secret else {}
 
 

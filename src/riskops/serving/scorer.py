@@ -32,7 +32,7 @@ class Scorer:
     def requests(self) -> TableRequests | RecordRequests:
         definition = self.model.definition
         if isinstance(definition, TableDefinition):
-            return TableRequests(definition, self.model.encoding)
+            return TableRequests(definition)
         return RecordRequests(definition)
 
     def score(self, rows: Rows) -> Scores:

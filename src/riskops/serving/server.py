@@ -9,9 +9,9 @@ from subprocess import Popen
 
 from riskops.core import settings
 from riskops.core.errors import RiskopsError
-from riskops.core.processes import running_server
+from riskops.core.processes import LOOPBACK, running_server
 from riskops.registry.store import Registry
-from riskops.serving.keys import environment_key
+from riskops.serving.keys import require_strong
 from riskops.serving.log import PredictionLog
 from riskops.serving.retention import VARIABLE, check_retention, read_retention
 
@@ -21,7 +21,8 @@ def endpoint_server(
     host: str, port: int, key: str | None, workers: int | None = None, retention: str | None = None
 ) -> Iterator[Popen[bytes]]:
     """Yield the server's process once it answers. What is None comes from the environment."""
-    environment_key(key)
+    if host not in (LOOPBACK, "localhost", "::1"):
+        require_strong(key)
     _check(read_retention(retention))
     folder = settings.private_folder("bentoml")
     command = [sys.executable, "-m", "bentoml", "serve", "riskops.serving.service:Service"]

@@ -15,8 +15,7 @@ from riskops.cohort.table import TableDefinition
 from riskops.core.arrays import Bools
 from riskops.core.errors import DataError, did_you_mean
 from riskops.core.names import name_key
-from riskops.model.encoding import Encoding
-from riskops.serving.cells import CellReader, spelt_codes
+from riskops.serving.cells import CellReader
 from riskops.serving.sent import Read, Sent, unused_fields
 
 _MOST_NAMED = 10
@@ -33,9 +32,9 @@ class _Shape:
 
 
 class TableRequests:
-    def __init__(self, definition: TableDefinition, encoding: Encoding) -> None:
+    def __init__(self, definition: TableDefinition) -> None:
         self._definition = definition
-        self._reader = CellReader(definition.columns, definition.options, spelt_codes(encoding))
+        self._reader = CellReader(definition.columns, definition.options)
         self._shape = lru_cache(maxsize=64)(self._shape_of)
 
     def read(self, sent: Sequence[Sent]) -> Read:

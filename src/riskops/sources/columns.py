@@ -36,6 +36,7 @@ _NOUNS = {"number": "a number", "boolean": "yes or no", "time": "a date"}
 _WHOLE = r"^-?(0|[1-9]\d{0,14})(\.0)?$"
 _QUANTITY = r"^[$€£]?[-+]?[\d.,\pZ]*\d(\pZ?[%$€£]|\pZ[\pL/]{1,8})?$"
 _BOUND = r"^[<>≤≥]=? ?[\d.,]+$"
+_SPELT = r"^(0\d+(\.\d+)?|\d+\.\d*0|\d+[eE]\d+)$"
 _CODE = r"^0\d+$|^0\d+\.\d|^-?\d{16,}$"
 
 
@@ -44,6 +45,14 @@ class Column(Frozen):
     kind: Kind
     words: tuple[str, str] | None = None
     """How the source spells false and true."""
+    spelt: bool = False
+    """Whether it holds codes that would change on their way through a number, as 0389 does."""
+
+    def lost_spelling(self) -> DataError:
+        return DataError(
+            f"`{self.name}` holds codes whose zeros matter, as in 0389 or 250.10. Give it as "
+            "text, not as a number; in pandas, read it with `dtype=str`."
+        )
 
 
 def infer_column(raw: RawTable, name: str, options: FileOptions, categorical: bool) -> Column:
@@ -56,11 +65,13 @@ def infer_column(raw: RawTable, name: str, options: FileOptions, categorical: bo
         return Column(name=name, kind=kind)
     values = _distinct(raw, name, options)[0].drop_null()
     stated = without_missing(values).drop_null()
+    spelt = bool(pc.any(pc.match_substring_regex(values, _SPELT)).as_py())
+    text = Column(name=name, kind="text", spelt=spelt)
     if categorical:
         whole = len(values) and pc.all(pc.match_substring_regex(values, _WHOLE)).as_py()
-        return Column(name=name, kind="number" if whole else "text")
+        return Column(name=name, kind="number") if whole else text
     if pc.any(pc.match_substring_regex(stated, _CODE)).as_py():
-        return Column(name=name, kind="text")
+        return text
     if not _parse("number", stated, raw, name, options, words=False).null_count:
         return Column(name=name, kind="number")
     answers = parse_booleans(stated, options)
@@ -68,7 +79,7 @@ def infer_column(raw: RawTable, name: str, options: FileOptions, categorical: bo
         no, yes = (pc.min(stated.filter(pc.equal(answers, b))).as_py() for b in (False, True))
         return Column(name=name, kind="boolean", words=(no, yes))
     is_time = not _parse("time", stated, raw, name, options).null_count
-    return Column(name=name, kind="time" if is_time else "text")
+    return Column(name=name, kind="time") if is_time else text
 
 
 def read_column(raw: RawTable, column: Column, options: FileOptions) -> pa.Array:
@@ -82,6 +93,8 @@ def read_column(raw: RawTable, column: Column, options: FileOptions) -> pa.Array
             return pc.if_else(pc.is_nan(numbers), None, numbers)
     values, positions = _distinct(raw, column.name, options)
     if kind == "text":
+        if column.spelt and _native_kind(cells.type) and values.null_count < len(values):
+            raise column.lost_spelling()
         return values.take(positions)
     if _native_kind(cells.type):
         options = FileOptions()  # The text is Arrow's own, so the file's habits do not apply.

@@ -13,7 +13,6 @@ from riskops.monitoring.launch import monitor_server
 from riskops.registry.launch import registry_server
 from riskops.registry.server import secret_file
 from riskops.registry.store import server_url
-from riskops.serving.keys import environment_key
 from riskops.serving.server import endpoint_server
 
 
@@ -37,7 +36,6 @@ def up(
         )
     key_file = None if os.environ.get("RISKOPS_API_KEY") else secret_file("api-key")
     key = key_file.read_text() if key_file else os.environ["RISKOPS_API_KEY"]
-    environment_key(key)  # Refuse a weak key before anything starts.
     servers = [
         ("Registry", registry_port, registry_server(LOOPBACK, registry_port)),
         ("Endpoints", port, endpoint_server(LOOPBACK, port, key)),
