@@ -76,7 +76,7 @@ def write(folder):
 
 
 def anonymous(member):
-    return member.replace(uid=0, gid=0, uname="", gname="")
+    return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 with tempfile.TemporaryDirectory() as name:
