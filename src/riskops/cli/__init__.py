@@ -28,6 +28,7 @@ app = typer.Typer(
     help="Clinical risk models from one YAML file: trained, reviewed, served and monitored.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"max_content_width": 120},  # At 80, summaries of commands are cut short.
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # Its tracebacks can show variables, and so patients' values.
 )

@@ -26,11 +26,6 @@ def brier(event: Bools, risk: Floats, weight: Floats) -> Linearised:
     return ratio(weight * (risk - event) ** 2, weight)
 
 
-def log_oe_ratio(event: Bools, risk: Floats, weight: Floats) -> Linearised:
-    """The logarithm of observed over expected events, with the weights taken as fixed."""
-    return ratio(weight * event, risk).log()
-
-
 def observed_over_expected(sample: Sample, risk: Floats) -> Linearised:
     """Its logarithm. For a time to event, the variance is the customary one over the events."""
     figure = (sample.incidence() / sample.mean(risk)).log()
