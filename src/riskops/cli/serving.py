@@ -7,6 +7,7 @@ import typer
 
 import riskops
 from riskops.cli.output import AsJson, ModelName, note, print_json, print_table, say
+from riskops.cli.up import Port
 from riskops.core.errors import RiskopsError
 from riskops.core.masking import masked, show_count
 
@@ -51,9 +52,11 @@ def predict(
 
 @commands.command()
 def serve(
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 3000,
+    port: Port = 3000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    workers: Annotated[int, typer.Option(min=1, max=256, envvar="RISKOPS_WORKERS")] = 1,
+    workers: Annotated[
+        int, typer.Option(min=1, max=256, envvar="RISKOPS_WORKERS", help="Processes to run.")
+    ] = 1,
     retention: Annotated[
         str | None, typer.Option(help="How long the log is kept, such as 2y. [default: for ever]")
     ] = None,

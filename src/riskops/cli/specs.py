@@ -112,7 +112,7 @@ def synth(
     site: Annotated[
         str, typer.Option(help="a, b or c, whose patients and habits differ; or all.")
     ] = "a",
-    seed: int = 0,
+    seed: Annotated[int, typer.Option(help="One seed always gives the same records.")] = 0,
     drift: Annotated[float, typer.Option(help="Yearly change in log hazard, such as 0.03.")] = 0,
     as_json: AsJson = False,
 ) -> None:

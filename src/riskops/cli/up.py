@@ -11,7 +11,7 @@ from riskops.core.errors import RiskopsError
 
 commands = typer.Typer()
 
-Port = Annotated[int, typer.Option(min=1, max=65535)]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
 
 _SIGN_IN = "To sign in, add an account: riskops users add NAME --role reviewer (or engineer)"
 
@@ -19,7 +19,7 @@ _SIGN_IN = "To sign in, add an account: riskops users add NAME --role reviewer (
 @commands.command()
 def up(
     registry_port: Port = 5000,
-    port: Port = 3000,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The endpoints' port.")] = 3000,
     monitor_port: Port = 8001,
     trends_port: Port = 8002,
 ) -> None:
