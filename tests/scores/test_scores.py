@@ -13,7 +13,7 @@ PEOPLE = """
     1,Female,55,213,50,120,no,0.5
     0,male,39,213,50,120,yes,0.9
     0,male,55,,50,120,no,
-    1,M,55,213,50,120,no,1
+    1,U,55,213,50,120,no,1
 """
 PCE = """
     baseline:
@@ -51,9 +51,15 @@ def test_every_vector_file_has_its_score(shared):
     assert sorted(f.stem for f in (shared / "reference/scores/vectors").iterdir()) == published()
 
 
+def test_sex_may_be_a_letter():
+    rows = pd.DataFrame({"sex": ["female", "F", "male", "m"], "age_years": 50})
+    scores = riskops.calc("ckd_epi_2021", rows.assign(creatinine_mg_dl=1)).score
+    assert scores[0] == scores[1] < scores[2] == scores[3]
+
+
 def test_an_unusable_input_gives_the_reason_and_no_score():
     rows = pd.DataFrame(
-        {"sex": ["male", "M", "male", "male"], "age_years": [50, 50, 12, 50]}
+        {"sex": ["male", "U", "male", "male"], "age_years": [50, 50, 12, 50]}
         | {"creatinine_mg_dl": [None, 1, 1, 88]}
     )
     result = riskops.calc("ckd_epi_2021", rows)

@@ -93,6 +93,11 @@ def test_a_rerun_adds_only_what_is_new_or_changed(bundle):
     assert [row["a"] for row in table["variables"].to_pylist()] == frame.a.tolist()
 
 
+def test_an_outcome_dated_in_the_future_is_refused():
+    with pytest.raises(ValueError, match="in the future"):
+        Outcome(id=0, outcome="event", time=datetime.now(UTC) + timedelta(days=2))
+
+
 def test_pruning_waits_for_the_outcome_window(bundle, home):
     log = PredictionLog()
     for days, frame in ((40, stays(4)[:2]), (20, stays(4)[2:])):

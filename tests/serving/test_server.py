@@ -41,7 +41,9 @@ class Site:
         return requests.get(self.url + path, headers=SIGNED)
 
     def serves(self, name, version):
-        """Wait until many new connections in a row, and so both workers, give this version."""
+        """One worker may take every connection, so the other is given time for its own poll."""
+        wait_until(lambda: self.version(name) == version, 10)
+        time.sleep(1.5)
         wait_until(lambda: all(self.version(name) == version for _ in range(30)), 10)
 
     def version(self, name):
@@ -102,8 +104,8 @@ def test_training_batch_and_endpoint_agree_for_every_learner(site, tmp_path):
         few = {} if name in ("linear", "mlp") else {"n_estimators": 20}
         bundles[name] = table_bundle(tmp_path / name, f"algorithm: {{name: {name}, params: {few}}}")
         approved(bundles[name], name=name)
+    site.serves(name, 1)
     for name, bundle in bundles.items():
-        site.serves(name, 1)
         rows, frame = build_dataset(bundle.spec).rows, stays().query("age >= 18")[:100]
         sent = as_sent(frame)
         assert_same(

@@ -53,3 +53,32 @@ def test_a_site_with_other_units_and_codes_is_warned_of(tmp_path):
         assert "`a` is outside the training range" in result.warnings[0]
         assert "In 100% of the rows, `ward` has a category" in result.warnings[1]
     assert not riskops.validate("test/1", site).warnings
+
+
+def test_training_rows_cannot_validate_a_version_under_other_ids(tmp_path):
+    rows = patients(400).assign(stay=np.arange(400))
+    riskops.train(write_spec(tmp_path, "data: {id: stay}", rows))
+    with pytest.raises(riskops.DataError, match="was fitted to these rows"):
+        riskops.validate("test/1", rows.assign(stay=rows.stay + 1000).tail(300))
+
+
+def test_training_rows_are_known_again_from_the_first_period_and_without_gaps(tmp_path):
+    days = np.datetime64("2010-01-01") + 3 * np.arange(1500)
+    rows = patients().assign(stay=np.arange(1500), day=days)
+    rows["smoker"] = np.where(rows.stay < 1400, np.where(rows.noise > 0, "yes", "no"), None)
+    text = "data: {id: stay, time: day}\nvalidation: {folds_by: index_time}"
+    riskops.train(write_spec(tmp_path, text, rows))
+    assert riskops.monitor("test/1", rows.head(300)).outcomes.judged == 0
+
+
+def test_a_file_without_a_spec_is_settled_by_options(tmp_path, rows):
+    file, columns = tmp_path / "vendor.csv", {"risk": "risk", "outcome": "y"}
+    odd = rows.assign(y=rows.y.map({0: "No", 1: "Yes"}), ward="Süd", points=rows.b.round())
+    odd.to_csv(file, sep=";", decimal=",", na_rep="?", encoding="cp1252", index=False)
+    with pytest.raises(riskops.DataError, match="`--encoding`"):
+        riskops.evaluate(file, **columns)
+    with pytest.raises(riskops.DataError, match="`--missing`"):
+        riskops.evaluate(file, baseline="points", encoding="cp1252", **columns)
+    found = riskops.evaluate(file, baseline="points", encoding="cp1252", missing="?", **columns)
+    clean = rows.assign(y=rows.y == 1, points=odd.points)
+    assert found.evidence == riskops.evaluate(clean, baseline="points", **columns).evidence

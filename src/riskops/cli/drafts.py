@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import riskops
-from riskops.cli.output import AsJson, print_json, say
+from riskops.cli.output import AsJson, Decimal, Encoding, Sheet, print_json, say
 
 commands = typer.Typer()
 
@@ -24,10 +24,10 @@ def init(
         Path | None, typer.Option(help="Write the spec here, not to the screen.")
     ] = None,
     outcome: Annotated[str | None, typer.Option(help="The table's outcome column.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Of a file that is not UTF-8.")] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark.")] = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
     date_format: Annotated[str | None, typer.Option(help="Such as %d/%m/%Y.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="Of a workbook that has several.")] = None,
+    sheet: Sheet = None,
     as_json: AsJson = False,
 ) -> None:
     """Draft a commented spec from your data, or from a shipped study."""

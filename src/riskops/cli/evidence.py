@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import riskops
-from riskops.cli.output import FLAGGED, AsJson, ModelName, print_json, print_table, say
+from riskops.cli.output import (
+    FLAGGED,
+    AsJson,
+    Decimal,
+    Encoding,
+    Missing,
+    ModelName,
+    Sheet,
+    print_json,
+    print_table,
+    say,
+)
 from riskops.core.masking import SMALLEST_COUNT, masked, show_count
 
 if TYPE_CHECKING:
@@ -33,6 +44,10 @@ def evaluate(
     ] = None,
     threshold: Annotated[list[float] | None, typer.Option(help="A risk to act at.")] = None,
     report: Annotated[Path | None, typer.Option(help="Where to write the HTML report.")] = None,
+    missing: Missing = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
     as_json: AsJson = False,
 ) -> None:
     """Judge anyone's predictions. --baseline, --group and --threshold may be repeated."""
@@ -47,6 +62,10 @@ def evaluate(
         subject=subject,
         threshold=threshold or (),
         report=report,
+        missing=missing,
+        encoding=encoding,
+        decimal=decimal,
+        sheet=sheet,
     )
     _print_judged(result, as_json)
 
@@ -85,12 +104,18 @@ def calc(
     score: Annotated[str, typer.Argument(help="A published score's name, or a YAML file.")],
     file: Annotated[Path, typer.Argument(help="A table with a column for each input.")],
     out: Annotated[Path, typer.Option(help="A .csv or .parquet file to write.")],
+    missing: Missing = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a clinical score to each row of a table."""
     from riskops.workflows.calc import calc_to
 
-    rows, unscored = calc_to(score, file, out)
+    rows, unscored = calc_to(
+        score, file, out, missing=missing, encoding=encoding, decimal=decimal, sheet=sheet
+    )
     if as_json:
         print_json({"rows": rows, "does_not_apply": masked(unscored), "out": out})
         return

@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from riskops.cohort.attrition import AttritionStep, show_attrition
 from riskops.cohort.definition import Definition, Feature, Membership
 from riskops.core.arrays import Bools, Ints
-from riskops.core.errors import DataError
+from riskops.core.documents import KeyPath
+from riskops.core.errors import DataError, SpecError, did_you_mean
+from riskops.core.names import name_key
+from riskops.spec import Spec
 from riskops.stats.outcomes import Outcomes
 
 if TYPE_CHECKING:
@@ -66,6 +70,12 @@ class Rows:
             sparse=None if self.sparse is None else self.sparse[positions],
         )
 
+    @property
+    def keys(self) -> pa.Array:
+        """Each row's id with its index time, since one id may be scored at several times."""
+        times = self.index_time.cast(pa.string()).fill_null("")
+        return pc.binary_join_element_wise(self.id, times, "@")
+
     @cached_property
     def patients(self) -> Ints:
         """A number for each row's patient. Without subjects, each row is its own patient."""
@@ -99,6 +109,15 @@ class Dataset:
     @property
     def events(self) -> int:
         return int(self.outcomes.event.sum())
+
+    def variable(self, name: str, spec: Spec, path: KeyPath) -> pa.ChunkedArray:
+        """The variable that the spec names at a path."""
+        known = self.variables.column_names
+        for column in known:
+            if name_key(column) == name_key(name):
+                return self.variables[column]
+        message = f"No variable `{name}` is known at the index time.{did_you_mean(name, known)}"
+        raise SpecError([spec.problem(path, message)])
 
     def require_events(self) -> None:
         """Refuse a cohort in which nobody, or everybody, had the outcome."""

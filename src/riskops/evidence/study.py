@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from riskops.cohort import AnyDefinition, Dataset, Rows, follow_outcome
 from riskops.core.arrays import Floats, Ints
 from riskops.core.documents import KeyPath
-from riskops.core.errors import DataError, SpecError, did_you_mean
-from riskops.core.names import name_key
+from riskops.core.errors import DataError, SpecError
 from riskops.evidence.assess import MOST_LEVELS, assess
 from riskops.evidence.curves import Plots, draw
 from riskops.evidence.evidence import Evidence
@@ -63,11 +62,11 @@ class Study:
             message = "A prevalence needs a binary outcome that is known for every row."
             raise SpecError([spec.problem(["prevalence"], message)])
         terms = [
-            _terms(_variable(spec, dataset, ("analyses", "adjust_for", i), name))
+            _terms(dataset.variable(name, spec, ("analyses", "adjust_for", i)))
             for i, name in enumerate(asked.adjust_for)
         ]
         if asked.stay:
-            labels = _variable(spec, dataset, ("analyses", "stay"), asked.stay).cast(pa.string())
+            labels = dataset.variable(asked.stay, spec, ("analyses", "stay")).cast(pa.string())
             stays = Levels.of(labels.fill_null("")).codes * np.int64(len(stays)) + stays
         others = {}
         for name, outcome in asked.other_outcomes.items():
@@ -89,7 +88,7 @@ class Study:
 
     def strata(self, path: KeyPath, names: tuple[str, ...]) -> pa.ChunkedArray:
         """A label for each row's outcome and levels of some variables."""
-        levels = [_variable(self.spec, self.dataset, path, name) for name in names]
+        levels = [self.dataset.variable(name, self.spec, path) for name in names]
         parts = [pa.chunked_array([self.dataset.outcomes.event]), *levels]
         return pc.binary_join_element_wise(*(p.cast(pa.string()).fill_null("") for p in parts), "|")
 
@@ -139,15 +138,6 @@ class Study:
         return self.stays[held.rows] * (held.repeat.max() + 1) + held.repeat, day[held.rows]
 
 
-def _variable(spec: Spec, dataset: Dataset, path: KeyPath, name: str) -> pa.ChunkedArray:
-    known = dataset.variables.column_names
-    for column in known:
-        if name_key(column) == name_key(name):
-            return dataset.variables[column]
-    message = f"No variable `{name}` is known at the index time.{did_you_mean(name, known)}"
-    raise SpecError([spec.problem(path, message)])
-
-
 def _terms(values: pa.ChunkedArray) -> Floats:
     """A number, standardised, with a term for its absence; or a term for each common level."""
     if pa.types.is_string(values.type) or pa.types.is_timestamp(values.type):
@@ -161,8 +151,7 @@ def _terms(values: pa.ChunkedArray) -> Floats:
 
 
 def _keys(rows: Rows) -> pa.Array:
-    times = rows.index_time.cast(pa.string()).fill_null("")
-    keys = pc.binary_join_element_wise(rows.id, times, " ")
+    keys = rows.keys
     if pc.count_distinct(keys).as_py() < len(keys):
         raise DataError("`other_outcomes` needs rows that `data.id` and `data.time` tell apart.")
     return keys

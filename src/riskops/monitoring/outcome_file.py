@@ -45,8 +45,8 @@ def record_file(model: str, source: Tabular, options: FileOptions, user: str) ->
             outcomes.append(Outcome.model_validate(row))
         except ValidationError as error:
             fault = error.errors()[0]
-            lacking = "outcome" if row.get("id") or row.get("prediction_id") else "id"
-            place = raw.place(str(fault["loc"][0]) if fault["loc"] else lacking, position)
+            place = f"{raw.origin}, row {position + 1}"
+            place += "".join(f", `{column}`" for column in fault["loc"][:1])
             raise DataError(f"{place}: {fault['msg'].removeprefix('Value error, ')}") from None
     with closing(PredictionLog()) as log:
         unmatched = len(log.record_outcomes(model, outcomes, user))

@@ -12,6 +12,7 @@ from riskops.core.arrays import Floats
 from riskops.core.masking import SMALLEST_COUNT, show_count
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.profile import Histogram
+from riskops.evidence.wording import show_estimate
 from riskops.monitoring.review import Review
 from riskops.stats.estimate import Estimate
 from riskops.stats.performance import Figures
@@ -149,12 +150,7 @@ def _plot(title: str, data: Any, layout: dict[str, Any]) -> Any:
 
 
 def _cells(figures: Figures, names: Iterable[str]) -> list[str]:
-    return [
-        "–"
-        if not (f := figures.get(name))
-        else f"{f.estimate:.3f}" + ("" if f.lower is None else f" ({f.lower:.3f} to {f.upper:.3f})")
-        for name in names
-    ]
+    return [show_estimate(figures.get(name)) for name in names]
 
 
 def _table(title: str, headers: list[str], rows: Sequence[Sequence[str]]) -> list[Any]:

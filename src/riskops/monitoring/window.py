@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from riskops.cohort import Dataset, Rows, build_dataset_like
+from riskops.cohort import Rows, build_dataset_like
 from riskops.cohort.definition import BaselineColumn, Membership
 from riskops.cohort.table import TableDefinition
 from riskops.core.arrays import Bools, Floats
@@ -22,7 +22,7 @@ from riskops.registry.bundle import Bundle
 from riskops.sources.table import Tabular
 from riskops.spec import Spec
 from riskops.stats.outcomes import Outcomes
-from riskops.training.store import development_rows
+from riskops.training.fitted_rows import development_rows
 
 _SEEN = "Calibration is not judged on the rows that the model was fitted to."
 
@@ -66,7 +66,7 @@ def window_from_log(
             known = known.otherwise(outcomes.known_from_dataset(dataset, place))
         except RiskopsError as error:
             notes.append(f"Outcomes could not be read from the source. {error}")
-    seen = _seen(Dataset(definition, rows, known.outcomes, (), rows.values), bundle)
+    seen = development_rows(rows, definition, bundle.lineage)
     rivals = [_baseline(b.name, log["baseline"].to_numpy(), b.is_risk) for b in _first(bundle)]
     for name, theirs in challengers.items():
         ids = log["prediction_id"].combine_chunks(), theirs["champion_prediction_id"]
@@ -108,8 +108,9 @@ def window_from_data(data: "Tabular | None", bundle: Bundle, now: datetime) -> W
     except SpecError:
         notes.append("The data lacks a column that the outcome needs.")
     else:
-        place = outcomes.find(_keys(rows), _keys(dataset.rows))
-        known, seen = outcomes.known_from_dataset(dataset, place), _seen(dataset, bundle)
+        place = outcomes.find(rows.keys, dataset.rows.keys)
+        known = outcomes.known_from_dataset(dataset, place)
+        seen = development_rows(dataset.rows, definition, bundle.lineage)
         seen = np.append(seen | (dataset.fingerprint == bundle.record.data_fingerprint), False)
         seen = seen[place]
         has_blanks = any(step.name == "outcome unknown" for step in dataset.attrition)
@@ -146,23 +147,12 @@ def _as_it_is_now(spec: Spec) -> Spec:
     return spec.model_copy(update={"data": spec.data.model_copy(update={"as_of": None})})
 
 
-def _keys(rows: Rows) -> pa.Array:
-    """One id may be scored at several times."""
-    time = rows.index_time.cast(pa.string()).fill_null("")
-    return pc.binary_join_element_wise(rows.id, time, "@")
-
-
 def _first(bundle: Bundle) -> tuple[BaselineColumn, ...]:
     return bundle.model.definition.baselines[:1]
 
 
 def _baseline(name: str, points: Floats, is_risk: bool) -> BaselineValues:
     return BaselineValues(name, points, points if is_risk else np.full(len(points), np.nan))
-
-
-def _seen(dataset: Dataset, bundle: Bundle) -> Bools:
-    digests = (bundle.digest, *bundle.record.recalibrated_from)
-    return np.asarray(np.logical_or.reduce([development_rows(dataset, d) for d in digests]))
 
 
 def _logged_rows(log: pa.Table, bundle: Bundle) -> Rows:

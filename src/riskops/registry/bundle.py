@@ -80,6 +80,11 @@ class Bundle:
         }
         return hashlib.sha256(json.dumps(listing, sort_keys=True).encode()).hexdigest()
 
+    @property
+    def lineage(self) -> tuple[str, ...]:
+        """The digests of the versions that this one corrects, then its own."""
+        return (*self.record.recalibrated_from, self.digest)
+
     @cached_property
     def spec(self) -> Spec:
         return Spec.model_validate_json(self.files["spec.json"])

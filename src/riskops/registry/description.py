@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from riskops.core.masking import show_count
-from riskops.evidence.wording import LABELS, show_estimate
+from riskops.evidence.wording import HEADLINE, LABELS, show_estimate
 from riskops.registry.bundle import FOLDER, MODEL_PATH, REPORT, Bundle
 from riskops.registry.policy import Verdict
 from riskops.registry.state import CHAMPION, Version
@@ -14,7 +14,6 @@ from riskops.registry.state import CHAMPION, Version
 LIMIT = 5000
 """The width of MLflow's column."""
 
-_HEADLINES = ("auroc", "harrell_c", "brier", "oe_ratio", "calibration_slope")
 _AT_CUTOFF = ("sensitivity", "ppv", "share_flagged")
 _HOW = (
     "**To reject**, add the tag `rejected` with your reason as its value. "
@@ -103,7 +102,7 @@ def _figures(bundle: Bundle, other: tuple[Version, Bundle] | None) -> Iterator[s
     columns |= {title: side.evidence.model for title, side in sides.items()}
     rows = [
         [LABELS[name], *(show_estimate(figures.get(name)) for figures in columns.values())]
-        for name in _HEADLINES
+        for name in HEADLINE
         if name in evidence.model
     ]
     yield _table(["With 95% intervals", *columns], rows)

@@ -3,7 +3,6 @@
 import logging
 import os
 import secrets
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,7 +51,6 @@ def guarded_app(storage: Storage) -> "FastAPI":
     logging.getLogger("mlflow.server.handlers").addFilter(
         lambda r: "Presigned" not in r.getMessage()
     )
-    warnings.filterwarnings("ignore", "starlette.middleware.wsgi")
 
     from mlflow.server import app, auth, handlers
 

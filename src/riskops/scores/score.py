@@ -44,6 +44,9 @@ class Input(Frozen):
 
     def value(self, source: str) -> str:
         """As the formula sees it: a number, a level in lower case, or 1 and 0 for yes and no."""
+        if sorted(map(str.lower, self.levels)) == ["female", "male"]:
+            female = f"regexp_replace({_label(source)}, '^f$', 'female')"
+            return f"regexp_replace({female}, '^m$', 'male')"
         if self.levels:
             return _label(source)
         return source if self.range else f"CAST(TRY_CAST({_label(source)} AS BOOLEAN) AS DOUBLE)"
@@ -57,7 +60,8 @@ class Input(Frozen):
             yield f"{source} NOT BETWEEN {low!r} AND {high!r}", f"is outside {self.accepts}"
         else:
             levels = ", ".join(literal(level.lower()) for level in self.levels or _ANSWERS)
-            yield f"{_label(source)} NOT IN ({levels})", f"is not {self.accepts}"
+            label = self.value(source) if self.levels else _label(source)
+            yield f"{label} NOT IN ({levels})", f"is not {self.accepts}"
 
 
 _DESCRIBED = BeforeValidator(

@@ -5,7 +5,6 @@ from typing import Any
 
 from riskops.cohort.records.definition import RecordsDefinition
 from riskops.model import RiskModel
-from riskops.serving.record_requests import needed_history
 from riskops.serving.sent import Sent
 from riskops.spec.data import source_key
 
@@ -23,7 +22,7 @@ def example_row(model: RiskModel) -> Sent:
     definition = model.definition
     if not isinstance(definition, RecordsDefinition):
         return {definition.id: "example"} | fullest if definition.id else fullest
-    history = max(needed_history(definition), definition.observed_before) + timedelta(days=2)
+    history = max(definition.history, definition.observed_before) + timedelta(days=2)
     own = ("race", "ethnicity", *(column.name for column in definition.facts))
     return {
         "id": "example",

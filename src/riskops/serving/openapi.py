@@ -8,6 +8,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from riskops.cohort.records.definition import RecordsDefinition
+from riskops.cohort.records.request import TRAIT_FIELDS
 from riskops.cohort.table import TableDefinition
 from riskops.core.durations import format_duration
 from riskops.model import RiskModel
@@ -34,7 +35,6 @@ _ERRORS = {
     422: "A field is absent or cannot be read",
     503: "Overloaded, or the log cannot be written",
 }
-_PATIENT_FIELDS = {"age": "birth", "sex": "sex", "race": "race", "ethnicity": "ethnicity"}
 _MOST_LEVELS = 12
 
 
@@ -91,7 +91,7 @@ def _table_row(model: RiskModel, definition: TableDefinition) -> Json:
 
 
 def _patient(model: RiskModel, definition: RecordsDefinition, common: Json) -> Json:
-    fields = _PATIENT_FIELDS | {column.name: column.name for column in definition.facts}
+    fields = TRAIT_FIELDS | {column.name: column.name for column in definition.facts}
     needed = [field for variable, field in fields.items() if variable in definition.required_inputs]
     return {
         "type": "object",

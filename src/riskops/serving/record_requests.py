@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
 from functools import lru_cache
 
 import numpy as np
@@ -12,7 +11,7 @@ import pyarrow as pa
 from riskops.cohort import Rows
 from riskops.cohort.records.codes import Matcher, code_key
 from riskops.cohort.records.definition import RecordsDefinition
-from riskops.core.durations import UNITS, format_duration
+from riskops.core.durations import format_duration
 from riskops.core.errors import DataError, did_you_mean
 from riskops.core.names import name_key
 from riskops.serving.cells import field_text
@@ -35,7 +34,7 @@ class RecordRequests:
         patterns = (p for concept in definition.concepts.values() for p in concept.patterns)
         self._named = Matcher({"named": [pattern for pattern in patterns if pattern != "*"]})
         self._is_known = lru_cache(maxsize=50_000)(self._knows)
-        self.history = needed_history(definition)
+        self._history = definition.history
 
     def read(self, sent: Sequence[Sent]) -> Read:
         at_most(len(sent), MOST_PATIENTS, "patients")
@@ -71,15 +70,15 @@ class RecordRequests:
         return Read(replace(rows, id=ids, subject=patients), echoed, warnings)
 
     def _about_history(self, row: Sent) -> Iterator[str]:
-        if not self.history:
+        if not self._history:
             return
-        needed = f"the model looks back {format_duration(self.history)} or more"
+        needed = f"the model looks back {format_duration(self._history)} or more"
         if row.get("observed_from") is None:
             yield f"`observed_from` does not say how far back the events reach, and {needed}"
             return
         start = checked_moment(field_text("observed_from", row["observed_from"]), "It", "meds")
         reach = checked_moment(row["time"], "`time`", self._form) - start
-        if reach + DAY <= micros(self.history):  # A date was read as its end.
+        if reach + DAY <= micros(self._history):  # A date was read as its end.
             yield f"The events reach back only {max(round(reach / DAY), 0)}d, and {needed}"
 
     def _about_codes(self, events: list[Sent]) -> Iterator[str]:
@@ -98,12 +97,6 @@ class RecordRequests:
         entry = describe_code((), code, "", "", 1) if is_meds else Code((), code, source_code)
         is_common = not self._common.isdisjoint(map(code_key, entry.names))
         return is_common or bool(self._named.labels(entry))
-
-
-def needed_history(definition: RecordsDefinition) -> timedelta:
-    """The longest window. A variable that sees all history is taken to need a year."""
-    measures = [*definition.measures, *(family.measure for family in definition.by_code)]
-    return max((measure.within or UNITS["y"] for measure in measures), default=timedelta(0))
 
 
 def _identifiers(row: Sent) -> tuple[str | None, str | None]:

@@ -36,7 +36,7 @@ def parse_numbers(values: pa.Array, options: FileOptions, words: bool = True) ->
     """With `words`, yes and no count as 1 and 0."""
     if pc.any(spaced := pc.match_substring_regex(values, _SPACED)).as_py():
         values = pc.if_else(spaced, pc.replace_substring_regex(values, r"\pZ", ""), values)
-    decimal = options.decimal or _decimal_mark(values)
+    decimal = options.decimal or _decimal_mark(values, options)
     group = "." if decimal == "," else ","
     text = values
     if decimal == "," or pc.any(pc.match_substring(values, ",")).as_py():
@@ -54,7 +54,7 @@ def parse_numbers(values: pa.Array, options: FileOptions, words: bool = True) ->
     return numbers
 
 
-def _decimal_mark(values: pa.Array) -> str:
+def _decimal_mark(values: pa.Array, options: FileOptions) -> str:
     """Results in words, which a lab's column may also hold, have no say."""
     if not pc.any(pc.match_substring(values, ",")).as_py():
         return "."
@@ -70,7 +70,7 @@ def _decimal_mark(values: pa.Array) -> str:
     if _all_match(commas, r"^[-+]?[1-9]\d{0,2},\d{3}$"):
         raise AmbiguousCellsError(
             "the comma in values like `#,###` could mark decimals or thousands. "
-            'Set `data.decimal` to "," or ".".'
+            f'Set {options.naming("decimal")} to "," or ".".'
         )
     return "," if _all_match(commas, r"^[-+]?[\d.]*,\d+([eE][-+]?\d+)?$") else "."
 
@@ -95,11 +95,12 @@ def parse_times(values: pa.Array, options: FileOptions) -> pa.Array:
         if not day_first.equals(month_first):
             raise AmbiguousCellsError(
                 "dates like `03/04/2020` could put the day or the month first. "
-                'Set `data.date_format` to "%d/%m/%Y" or "%m/%d/%Y".'
+                f'Set {options.naming("date_format")} to "%d/%m/%Y" or "%m/%d/%Y".'
             )
     elif _all_match(values, r"^\d\d?[-/.]\w{1,3}[-/.]\d\d($| )"):
         raise AmbiguousCellsError(
-            'the dates have two-digit years. Set `data.date_format`, such as "%d/%m/%y".'
+            "the dates have two-digit years. "
+            f'Set {options.naming("date_format")}, such as "%d/%m/%y".'
         )
     return min(day_first, month_first, key=lambda times: times.null_count)
 

@@ -104,7 +104,7 @@ def read_column(raw: RawTable, column: Column, options: FileOptions) -> pa.Array
         odd = pc.and_(parsed.is_null(), stated.is_valid())
         raise DataError(
             f"{_first(raw, column.name, odd, values, positions)} is not {_NOUNS[kind]}. "
-            "Correct it, or list it under `data.missing` if it means missing."
+            f"Correct it, or list it under {options.naming('missing')} if it means missing."
         )
     return parsed.take(positions)
 

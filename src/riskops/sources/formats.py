@@ -63,8 +63,8 @@ def _reason(error: Exception, options: FileOptions) -> str:
     message = str(error)
     if isinstance(error, UnicodeError) or "UTF8" in message:
         return (
-            f"it is not {options.encoding} text. Save it as UTF-8, or set `data.encoding` "
-            "(Windows programs write cp1252 or utf-16)."
+            f"it is not {options.encoding} text. Save it as UTF-8, or set "
+            f"{options.naming('encoding')} (Windows programs write cp1252 or utf-16)."
         )
     # Arrow's message goes on to quote the row, which is a patient's.
     if ragged := re.search(r"(?:Row #(\d+): )?Expected (\d+) columns, got (\d+)", message):
@@ -94,7 +94,8 @@ def _workbook(file: Path, options: FileOptions) -> Iterator[pa.Table]:
     filled = [name for name, sheet in sheets.items() if sheet.height]
     chosen = options.sheet or (filled[0] if len(filled) == 1 else None)
     if chosen not in filled:
-        raise DataError(f"{file} has these filled sheets: {filled}. Name one in `data.sheet`.")
+        setting = options.naming("sheet")
+        raise DataError(f"{file} has these filled sheets: {filled}. Name one in {setting}.")
     rows = [[cell_text(cell) for cell in row] for row in sheets[chosen].to_python()]
     header, *body = rows[_header_position(rows[:_HEAD_LINES]) or 0 :]
     columns = [pa.array([row[i] for row in body], pa.string()) for i in range(len(header))]

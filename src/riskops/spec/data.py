@@ -2,13 +2,14 @@
 
 import codecs
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from riskops.core.durations import Duration
 from riskops.core.expressions import Expression
 from riskops.core.frozen import Frozen
+from riskops.core.validation import from_options
 from riskops.spec.fields import Location, Text, one_or_many
 
 Names = Annotated[tuple[Text, ...], one_or_many(Text)]
@@ -30,6 +31,22 @@ class FileOptions(Frozen):
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
     date_format: str | None = Field(None, description="A strptime format, such as %d/%m/%Y.")
     sheet: Text | None = Field(None, description="The worksheet, if the workbook has several.")
+
+    def naming(self, key: str) -> str:
+        """One of these keys, as a message should name it."""
+        is_further = hasattr(self, "table") and not isinstance(self, TableData)
+        return f"that table's `{key}`" if is_further else f"`data.{key}`"
+
+
+class CommandOptions(FileOptions):
+    """The same, for a file that no spec describes."""
+
+    @classmethod
+    def of(cls, stated: dict[str, Any]) -> Self:
+        return from_options(cls, {key: value for key, value in stated.items() if value})
+
+    def naming(self, key: str) -> str:
+        return f"`--{key.replace('_', '-')}`"
 
 
 class TableData(FileOptions):

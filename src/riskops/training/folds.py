@@ -8,8 +8,7 @@ from riskops.cohort import Dataset
 from riskops.cohort.attrition import show_attrition
 from riskops.cohort.holdout import cut_in_time, known_times, split_holdout
 from riskops.core.arrays import Bools, Ints
-from riskops.core.errors import DataError, SpecError, did_you_mean
-from riskops.core.names import name_key
+from riskops.core.errors import DataError
 from riskops.spec import Spec
 from riskops.spec.validation import BY_TIME
 
@@ -74,12 +73,8 @@ def _outer_folds(spec: Spec, dataset: Dataset, rows: Ints, seed: int) -> list[tu
 
 def _site_folds(spec: Spec, dataset: Dataset, rows: Ints) -> Ints:
     """Whole sites to each fold: the largest first, each to the fold that is smallest so far."""
-    name, known = str(spec.validation.folds_by), dataset.variables.column_names
-    column = next((column for column in known if name_key(column) == name_key(name)), None)
-    if column is None:
-        message = f"There is no variable `{name}`.{did_you_mean(name, [*known, BY_TIME])}"
-        raise SpecError([spec.problem(["validation", "folds_by"], message)])
-    values = dataset.variables[column].take(rows).combine_chunks()
+    name = str(spec.validation.folds_by)
+    values = dataset.variable(name, spec, ("validation", "folds_by")).take(rows).combine_chunks()
     site = values.dictionary_encode(null_encoding="encode").indices.to_numpy()
     sizes = np.bincount(site)
     if len(sizes) < 2:

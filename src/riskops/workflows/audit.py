@@ -1,16 +1,18 @@
 """`audit`: show, verify and export the ledger."""
 
-import csv
 import json
 import os
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 
+import pyarrow as pa
+
 from riskops.core.errors import RiskopsError, did_you_mean
-from riskops.core.files import replacing
+from riskops.core.files import write_private
 from riskops.registry.audit import Audit
 from riskops.registry.ledger import Entry
 from riskops.registry.store import Registry
+from riskops.sources.writing import write_table
 
 
 def audit(
@@ -38,16 +40,11 @@ def audit(
 
 
 def _export(entries: list[Entry], out: Path) -> None:
-    if out.suffix.lower() not in (".csv", ".jsonl"):
+    if out.suffix.lower() == ".jsonl":
+        lines = (json.dumps(asdict(entry), sort_keys=True) + "\n" for entry in entries)
+        write_private(out, "".join(lines).encode())
+    elif out.suffix.lower() == ".csv":
+        columns = {f.name: [getattr(entry, f.name) for entry in entries] for f in fields(Entry)}
+        write_table([pa.table(columns)], out)
+    else:
         raise RiskopsError(f"Cannot write {out}. Name a .csv or .jsonl file.")
-    with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        if out.suffix.lower() == ".jsonl":
-            file.writelines(json.dumps(asdict(e), sort_keys=True) + "\n" for e in entries)
-        else:
-            rows = [[_inert(cell) for cell in asdict(entry).values()] for entry in entries]
-            csv.writer(file).writerows([[field.name for field in fields(Entry)], *rows])
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell

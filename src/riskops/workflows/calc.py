@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,35 +15,37 @@ from riskops.scores import Score, load_score
 from riskops.sources.columns import Column, Kind, read_column
 from riskops.sources.table import RawTable, Tabular, read_table
 from riskops.sources.writing import check_destination, write_table
-from riskops.spec.data import FileOptions
+from riskops.spec.data import CommandOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def calc(score: str | os.PathLike[str], data: Tabular) -> "pd.DataFrame":
+def calc(score: str | os.PathLike[str], data: Tabular, **options: Any) -> "pd.DataFrame":
     """The table with `score`, its `score_band` and, where it does not apply, `score_reason`.
 
-    `score` is a published score's name, or a YAML file that defines one.
+    `score` is a published score's name, or a YAML file that defines one. `options` are
+    `missing`, `encoding`, `decimal` and `sheet`, as under `data` in a spec.
     """
-    frame: pd.DataFrame = _scored(load_score(str(score)), data).to_pandas()
+    frame: pd.DataFrame = _scored(load_score(str(score)), data, options).to_pandas()
     return frame
 
 
-def calc_to(score: str, data: Tabular, out: Path) -> tuple[int, int]:
+def calc_to(score: str, data: Tabular, out: Path, **options: Any) -> tuple[int, int]:
     """Write the same table, and count the rows and those to which the score does not apply."""
     check_destination(out)
     spare_inputs(out, data)
-    table = _scored(load_score(score), data)
+    table = _scored(load_score(score), data, options)
     return write_table([table], out), table["score"].null_count
 
 
-def _scored(score: Score, data: Tabular) -> pa.Table:
-    raw = read_table(data, FileOptions())
+def _scored(score: Score, data: Tabular, stated: dict[str, Any]) -> pa.Table:
+    options = CommandOptions.of(stated)
+    raw = read_table(data, options)
     if absent := [name for name in score.inputs if raw.find(name) is None]:
         raise DataError("\n".join(map(raw.no_column, absent)))
     kinds: dict[str, Kind] = {n: "number" if i.range else "text" for n, i in score.inputs.items()}
-    inputs = {n: read_column(raw, Column(name=n, kind=k), FileOptions()) for n, k in kinds.items()}
+    inputs = {n: read_column(raw, Column(name=n, kind=k), options) for n, k in kinds.items()}
     program, faults = compile_program({"=": score.expression({}), "?": score.reason({})}, kinds)
     if faults or any(step.name == "=" and step.kind != "number" for step in program.steps):
         raise DataError(f"{score.title}: {faults.get('=', 'The formula must give a number.')}")

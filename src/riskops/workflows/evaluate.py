@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,10 +21,10 @@ from riskops.evidence.risk_groups import Grouped
 from riskops.evidence.study import weigh
 from riskops.model.cutoffs import Cutoff
 from riskops.report import Contents, keep_report, render_report
-from riskops.sources.columns import Column, infer_column, read_column
+from riskops.sources.columns import Column, read_column
 from riskops.sources.table import RawTable, Tabular, read_table
 from riskops.spec.analyses import MAIN_OUTCOME
-from riskops.spec.data import FileOptions
+from riskops.spec.data import CommandOptions, FileOptions
 from riskops.stats.outcomes import COMPETING, EVENT, NONE, Outcomes
 from riskops.stats.sample import Sample
 from riskops.stats.smooth import equal_groups
@@ -34,6 +36,25 @@ class Evaluated(Frozen):
     evidence: Evidence
     warnings: tuple[str, ...]
     report: Path
+
+
+@dataclass(frozen=True)
+class _Columns:
+    raw: RawTable
+    options: FileOptions
+
+    def numbers(self, name: str) -> Floats:
+        """Yes and no count as 1 and 0."""
+        cells = read_column(self.raw, Column(name=name, kind="number"), self.options)
+        return np.asarray(cells.to_numpy(zero_copy_only=False))
+
+    def text(self, name: str) -> pa.ChunkedArray:
+        cells = read_column(self.raw, Column(name=name, kind="text"), self.options)
+        return pa.chunked_array([cells])
+
+    def require(self, name: str, fits: Bools, what: str) -> None:
+        if not fits.all():
+            raise DataError(f"{self.raw.place(name, int(fits.argmin()))} must be {what}.")
 
 
 def evaluate(
@@ -48,20 +69,24 @@ def evaluate(
     subject: str | None = None,
     threshold: float | Sequence[float] = (),
     report: str | os.PathLike[str] | None = None,
+    **options: Any,
 ) -> Evaluated:
     """Every argument that is text names a column.
 
     `outcome` holds 0, 1, or 2 for a competing event, and `window` is in the unit of `follow_up`.
-    A baseline is a risk if it holds fractions from 0 to 1, and otherwise points.
+    A baseline is a risk if it holds fractions from 0 to 1, and otherwise points. `options` are
+    `missing`, `encoding`, `decimal` and `sheet`, as under `data` in a spec.
     """
     if report is not None:
         spare_inputs(Path(report), data)
-    raw = read_table(data, FileOptions())
+    reading = CommandOptions.of(options)
+    raw = read_table(data, reading)
+    table = _Columns(raw, reading)
     if not raw.cells.num_rows:
         raise DataError(f"{raw.origin} has a header and no rows.")
-    risks = _numbers(raw, risk)
-    _require(
-        raw, risk, (risks >= 0) & (risks <= 1), "a risk from 0 to 1; divide percentages by 100"
+    risks = table.numbers(risk)
+    table.require(
+        risk, (risks >= 0) & (risks <= 1), "a risk from 0 to 1; divide percentages by 100"
     )
     limits = np.atleast_1d(threshold).tolist()
     if not all(0 < limit < 1 for limit in limits):
@@ -69,22 +94,22 @@ def evaluate(
     cutoffs = {f"{limit:g}": Cutoff(risk=limit) for limit in limits}
     patients = None
     if subject:
-        labels = _text(raw, subject)
-        _require(raw, subject, labels.is_valid().to_numpy(), "a patient's identifier")
+        labels = table.text(subject)
+        table.require(subject, labels.is_valid().to_numpy(), "a patient's identifier")
         patients = Levels.of(labels).codes.astype(np.int64)
         if patients.max() + 1 < SMALLEST_COUNT:
             raise DataError(
                 f"{raw.origin}: `{subject}` tells apart fewer than {SMALLEST_COUNT} patients. "
                 "Name the column that identifies a patient."
             )
-    sample = Sample.of(_outcomes(raw, outcome, follow_up, window), patients)
+    sample = Sample.of(_outcomes(table, outcome, follow_up, window), patients)
     p = Predictions(
         sample=sample,
         risk=risks,
         repeat=np.zeros(len(risks), dtype=np.int64),
-        baselines=tuple(_baseline(raw, name) for name in _listed(baseline)),
+        baselines=tuple(_baseline(table, name) for name in _listed(baseline)),
         flags={name: Flags(cutoff.flags(risks), cutoff.risk) for name, cutoff in cutoffs.items()},
-        subgroups={n: Levels.of(_text(raw, n).fill_null(MISSING_LEVEL)) for n in _listed(group)},
+        subgroups={n: Levels.of(table.text(n).fill_null(MISSING_LEVEL)) for n in _listed(group)},
     )
     fifths = Grouped(sample, equal_groups(risks, 5, sample.sampling), np.empty((len(risks), 0)))
     findings = weigh(p, {MAIN_OUTCOME: fifths})
@@ -93,7 +118,7 @@ def evaluate(
             f"{raw.origin} needs at least {SMALLEST_COUNT} rows with the outcome within the "
             "window, and as many without it."
         )
-    warnings = tuple(_warnings(p, _numbers(raw, outcome)))
+    warnings = tuple(_warnings(p, table.numbers(outcome)))
     contents = Contents(
         title=risk,
         kind="Evaluation of predictions",
@@ -117,27 +142,27 @@ def evaluate(
     )
 
 
-def _outcomes(raw: RawTable, name: str, follow_up: str | None, window: float | None) -> Outcomes:
+def _outcomes(table: _Columns, name: str, follow_up: str | None, window: float | None) -> Outcomes:
     if (follow_up is None) != (window is None) or not (window is None or 0 < window < np.inf):
         raise RiskopsError("Give the follow-up column together with a window greater than zero.")
-    status = _numbers(raw, name)
+    status = table.numbers(name)
     if follow_up is None or window is None:
         hint = "0 or 1; a competing event, 2, needs a follow-up column and a window"
-        _require(raw, name, np.isin(status, (NONE, EVENT)), hint)
+        table.require(name, np.isin(status, (NONE, EVENT)), hint)
         return Outcomes.binary(status == EVENT)
-    _require(raw, name, np.isin(status, (NONE, EVENT, COMPETING)), "0, 1, or 2 if competing")
-    time = _numbers(raw, follow_up)
-    _require(raw, follow_up, time >= 0, "a time of zero or more")
+    table.require(name, np.isin(status, (NONE, EVENT, COMPETING)), "0, 1, or 2 if competing")
+    time = table.numbers(follow_up)
+    table.require(follow_up, time >= 0, "a time of zero or more")
     if time.max() < window and (status[time == time.max()] == NONE).any():
         raise DataError(
-            f"{raw.origin}: nobody is followed to the end of the window. "
+            f"{table.raw.origin}: nobody is followed to the end of the window. "
             f"Give a shorter one, in the unit of `{follow_up}`."
         )
     return Outcomes.within(status.astype(np.int64), time, window, timed=True)
 
 
-def _baseline(raw: RawTable, name: str) -> BaselineValues:
-    values = _numbers(raw, name)
+def _baseline(table: _Columns, name: str) -> BaselineValues:
+    values = table.numbers(name)
     known = values[~np.isnan(values)]
     is_risk = ((known >= 0) & (known <= 1)).all() and (known % 1).any()
     return BaselineValues(name, values, values if is_risk else np.full(len(values), np.nan))
@@ -161,24 +186,3 @@ def _warnings(p: Predictions, status: Floats) -> list[str]:
 
 def _listed(names: str | Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
-
-
-def _numbers(raw: RawTable, name: str) -> Floats:
-    """Yes and no count as 1 and 0."""
-    column = Column(name=name, kind="number")
-    try:
-        cells = read_column(raw, column, FileOptions())
-    except DataError:
-        if (column := infer_column(raw, name, FileOptions(), False)).kind != "boolean":
-            raise
-        cells = read_column(raw, column, FileOptions())
-    return np.asarray(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
-
-
-def _text(raw: RawTable, name: str) -> pa.ChunkedArray:
-    return pa.chunked_array([read_column(raw, Column(name=name, kind="text"), FileOptions())])
-
-
-def _require(raw: RawTable, name: str, fits: Bools, what: str) -> None:
-    if not fits.all():
-        raise DataError(f"{raw.place(name, int(fits.argmin()))} must be {what}.")

@@ -10,9 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from riskops.cohort.survey import survey_table
 from riskops.core.errors import RiskopsError
-from riskops.core.validation import from_options
 from riskops.sources.table import read_table
-from riskops.spec.data import FileOptions
+from riskops.spec.data import CommandOptions
 from riskops.spec.shipped import standalone
 
 
@@ -56,7 +55,7 @@ def _draft(
     if source.is_dir() or source.suffix == ".duckdb":
         template = "omop"
     else:
-        reading = from_options(FileOptions, stated)
+        reading = CommandOptions.of(stated)
         context |= {
             "found": survey_table(read_table(source, reading), reading, outcome),
             "options": stated,

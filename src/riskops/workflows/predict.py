@@ -143,9 +143,8 @@ def _check_files(data: "Tabular | None", file: Path | None, page: Path | None) -
 def _fingerprint(data: "Tabular | None") -> str:
     """The same for the same file or frame, so that scoring it again adds nothing to a table."""
     if isinstance(data, pd.DataFrame):
-        return hashlib.sha256(pd.util.hash_pandas_object(data).to_numpy().tobytes()).hexdigest()[
-            :16
-        ]
+        rows = pd.util.hash_pandas_object(data).to_numpy()
+        return hashlib.sha256(rows.tobytes()).hexdigest()[:16]
     if not (data and os.path.isfile(data)):
         return hashlib.sha256(str(data).encode()).hexdigest()[:16]
     with open(data, "rb") as file:

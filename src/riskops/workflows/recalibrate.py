@@ -42,7 +42,7 @@ def recalibrate(
         open_sites(study),
         training,
         tuple(mark for mark in old.record.marks if mark != "uncorrected_sampling"),
-        (*old.record.recalibrated_from, old.digest),
+        old.lineage,
     )
     return register(registry, study, training, bundle)
 

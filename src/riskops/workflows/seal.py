@@ -23,6 +23,7 @@ from riskops.registry.store import Registry
 from riskops.report import Cohort, Contents, keep_report, render_report
 from riskops.spec import Spec
 from riskops.training import Training
+from riskops.training.fitted_rows import keep_fitted
 from riskops.training.store import keep_held_out
 
 
@@ -120,14 +121,16 @@ def seal(
 
 
 def register(registry: Registry, study: Study, training: Training, bundle: Bundle) -> Trained:
-    keep_held_out(study.dataset, training, bundle.digest)
+    dataset = study.dataset
+    keep_held_out(dataset, training, bundle.digest)
+    keep_fitted(dataset.rows.take(training.development), dataset.definition, bundle.digest)
     version = registry.register(bundle)
     gates = judge_gates(study.spec.gates, bundle.evidence)
     return Trained(
         name=version.name,
         version=version.number,
-        rows=len(study.dataset),
-        events=study.dataset.events,
+        rows=len(dataset),
+        events=dataset.events,
         evidence=bundle.evidence,
         gates={gate.name: gate.passed for gate in gates},
         objections=tuple(registry.objections(version)),

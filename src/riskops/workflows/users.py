@@ -44,7 +44,7 @@ def _or_generated(password: str | None) -> str:
 
 def _known(roles: Iterable[str]) -> list[Role]:
     stated, known = set(roles), get_args(Role)
-    if wrong := stated - set(known) or not stated:
-        hint = did_you_mean(min(wrong), known) if isinstance(wrong, set) else ""
+    if (wrong := stated - set(known)) or not stated:
+        hint = did_you_mean(min(wrong, default=""), known)
         raise RiskopsError(f"Give one or more of the roles {', '.join(known)}.{hint}")
     return [role for role in known if role in stated]

@@ -6,8 +6,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-import numpy as np
-
 from riskops.core.documents import Node, read_document
 from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
@@ -23,10 +21,10 @@ from riskops.sources.table import Tabular
 from riskops.spec.fields import locate
 from riskops.spec.sites import Site, site_at
 from riskops.spec.validation import Validation
-from riskops.training.store import development_rows
+from riskops.training.fitted_rows import development_rows, lookalikes
 
 _CHANCE_OVERLAP = 0.5
-"""Rows of two sites can share an id and every value by chance, but not most of them."""
+"""Rows of two sites can be alike by chance, but not most of them."""
 
 
 class Validated(Frozen):
@@ -97,9 +95,11 @@ def unseen_site(bundle: Bundle, data: Tabular) -> Study:
         study = open_site(definition, spec.at(site_at(locate(str(data)), spec.data)))
     else:  # A URL may hold a password, so it never enters the spec.
         study = open_site(definition, spec, data)
-    dataset, digests = study.dataset, (bundle.digest, *bundle.record.recalibrated_from)
-    seen = np.logical_or.reduce([development_rows(dataset, digest) for digest in digests])
-    if seen.mean() > _CHANCE_OVERLAP or dataset.fingerprint == bundle.record.data_fingerprint:
+    dataset = study.dataset
+    seen = development_rows(dataset.rows, definition, bundle.lineage)
+    renamed = lookalikes(dataset.rows, definition, bundle.lineage)
+    is_same = dataset.fingerprint == bundle.record.data_fingerprint
+    if is_same or max(seen.mean(), renamed.mean()) > _CHANCE_OVERLAP:
         raise DataError(
             "The version was fitted to these rows, so they cannot judge it. "
             "Give data from another site or a later period."

@@ -23,7 +23,7 @@ from riskops.cohort.records.index import DEATH, Points, index_points, locate
 from riskops.cohort.records.request import Patient, read_patient
 from riskops.cohort.records.tagging import Tag, Tagged, Tagger
 from riskops.core.arrays import Bools
-from riskops.core.durations import Duration, format_duration
+from riskops.core.durations import UNITS, Duration, format_duration
 from riskops.core.errors import DataError
 from riskops.sources.columns import ARROW_TYPES, Column
 from riskops.sources.records import open_records
@@ -148,10 +148,9 @@ class RecordsDefinition(Definition):
         return own + [column.name for column in self.facts]
 
     @property
-    def history(self) -> timedelta | None:
-        """How far back the variables look; None if some see all history."""
-        spans = [m.within for m in self._all_measures]
-        return None if None in spans else max(filter(None, spans), default=timedelta(0))
+    def history(self) -> timedelta:
+        """The longest window. A variable that sees all history is taken to need a year."""
+        return max((m.within or UNITS["y"] for m in self._all_measures), default=timedelta(0))
 
     @property
     def _form(self) -> str:

@@ -20,7 +20,8 @@ from riskops.spec.data import FileOptions
 Patient = Mapping[str, Any]
 
 _SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
-_FIELDS = {"age": "birth", "sex": "sex", "race": "race", "ethnicity": "ethnicity"}
+TRAIT_FIELDS = {"age": "birth", "sex": "sex", "race": "race", "ethnicity": "ethnicity"}
+"""The field that each of the given variables comes from."""
 
 
 def read_patient(
@@ -30,7 +31,7 @@ def read_patient(
     single = {name: v for name, v in patient.items() if not isinstance(v, list | dict)}
     sent = {name_key(name): v if v is None else cell_text(v) for name, v in single.items()}
     absent = {}
-    for variable, name in (_FIELDS | {column.name: column.name for column in facts}).items():
+    for variable, name in (TRAIT_FIELDS | {column.name: column.name for column in facts}).items():
         if name_key(name) not in sent:
             if variable in required:
                 raise DataError(f"The patient has no field `{name}`.{did_you_mean(name, single)}")

@@ -96,10 +96,8 @@ class LightGBM(Learner):
                 if stopper.should_stop(done, margin):
                     break
         # The text ends with the run's parameters, among them its number of threads.
-        text = booster.model_to_string(stopper.rounds if stopper else None).split("\nparameters:")[
-            0
-        ]
-        trees = Trees(text)
+        text = booster.model_to_string(stopper.rounds if stopper else None)
+        trees = Trees(text.partition("\nparameters:")[0])
         if stopper:
             trees.rounds, trees.watched = stopper.rounds, stopper.margin
         return trees

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, StrictBool, model_validator
 from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
 from riskops.serving.log.database import micros, now
+from riskops.sources.records.clock import DAY
 
 # An outcome that is sent again changes nothing, and a field that is left out keeps its value.
 _RECORD = """
@@ -55,6 +56,8 @@ class Outcome(Frozen):
             raise ValueError("Give either `id` or `prediction_id`.")
         if self.outcome is None and (self.treated is None or self.time):
             raise ValueError("Give `outcome` (event, competing or none), or `treated` alone.")
+        if self.time and micros(self.time) > now() + DAY:  # A day's grace covers any time zone.
+            raise ValueError("`time` is in the future.")
         return self
 
 
@@ -83,9 +86,9 @@ def _episodes(database: sqlite3.Connection, model: str, sent: Outcome) -> list[s
     query = f"SELECT DISTINCT episode, index_time FROM predictions WHERE model = ? AND {column} = ?"
     found = database.execute(query, (model, key)).fetchall()
     if sent.index_time:
-        wanted, day = micros(sent.index_time), 86_400_000_000
+        wanted = micros(sent.index_time)
         # A date with no time of day may have been placed at the end of that day.
         found = [each for each in found if each[1] in (wanted, None)] or [
-            each for each in found if not wanted % day and each[1] == wanted + day - 1
+            each for each in found if not wanted % DAY and each[1] == wanted + DAY - 1
         ]
     return list({episode for episode, _ in found})
