@@ -73,3 +73,5 @@ def main() -> None:
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         sys.exit(FAILED)
+    finally:
+        gc.freeze()  # Or Python would search them all for garbage on its way out.

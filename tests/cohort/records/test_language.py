@@ -210,3 +210,14 @@ def test_only_an_unchanged_extraction_is_reused(tmp_path, monkeypatch):
 def test_mistakes_are_found_without_data(tmp_path, text, message):
     with pytest.raises(SpecError, match=re.escape(message)):
         records_spec(tmp_path, text, "{meds: meds, observed_until: 2020-12-31}")
+
+
+def test_a_sequel_in_the_window_counts_however_early_its_start(tmp_path):
+    lines = "1 2019-01-01 X\n1 2020-01-05 Y\n1 2020-01-10 VISIT\n2 2020-02-01 Z"
+    text = """
+    concepts: {y: [Y], z: [Z], chain: {codes: [X], followed_by: {event: y, within: 2y}}}
+    variables: {n: {count: chain, within: 30d}, m: {count: z, within: 30d}}
+    """
+    dataset = from_meds(tmp_path, lines, text)
+    assert columns(dataset, "n", "m") == [(1, 0)]
+    assert any("`z` matches no event. Its codes occur, but not" in w for w in dataset.warnings)

@@ -36,3 +36,14 @@ def test_a_damaged_cell_or_header_is_named(tmp_path, old, new, message):
 
 def test_a_round_id_as_r_writes_it_is_exact(tmp_path):
     assert columns(read(tmp_path, "100000", "1e+05"), "subject") == [("100000",)]
+
+
+def test_a_failed_export_is_not_an_empty_table(tmp_path):
+    with pytest.raises(riskops.DataError, match=r"death\.csv has no content"):
+        from_files(tmp_path, FILES | {"cdm/death.csv": ""}, "{omop: cdm}")
+
+
+def test_an_event_without_a_patient_is_counted(tmp_path):
+    dataset = read(tmp_path, "2020-06-15\n", "2020-06-15\n,9201,2020-07-01\n")
+    assert len(dataset) == 1
+    assert "`visit_` has <11 events without a patient or a time, all ignored." in dataset.warnings

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from records_support import from_files
 
+from riskops.cohort.records import aggregates
+
 DAY, TICK = timedelta(days=1), timedelta(microseconds=1)
 UNTIL = datetime(1970, 1, 25) - TICK
 DATA = """{observed_until: 1970-01-24, patients: {table: p.csv, subject: who, death: death},
@@ -17,11 +19,19 @@ KINDS = ["any", "active", "count", "days", "first", "last", "min", "max", "mean"
 KINDS += ["slope", "days_since", "days_since_first", "recency"]
 WINDOWS = {"all": "", "recent": ", within: 5d", "lagged": ", within: 9d, lag: 36h"}
 WINDOWS["since"] = ", since: anchor"
-VARIABLES = "".join(
-    f"\n  {kind}_{name}: {{{kind}: x{window}{', bands: [1d, 4d]' * (kind == 'recency')}}}"
-    for kind in KINDS
-    for name, window in WINDOWS.items()
-)
+LASTING = ["active", "days"]
+
+
+def stated(kinds, windows):
+    bands = {"recency": ", bands: [1d, 4d]"}
+    return "".join(
+        f"\n  {kind}_{name}: {{{kind}: x{WINDOWS[name]}{bands.get(kind, '')}}}"
+        for kind in kinds
+        for name in windows
+    )
+
+
+VARIABLES = stated(KINDS, WINDOWS)
 
 
 class Event(NamedTuple):
@@ -114,14 +124,19 @@ def slope(pairs):
     return (x - x.mean()) @ (y - y.mean()) / ((x - x.mean()) ** 2).sum()
 
 
-def test_every_aggregate_equals_a_plain_reading(tmp_path):
+# A spec with only short windows makes riskops leave older events unread.
+@pytest.mark.parametrize("windows", [list(WINDOWS), ["recent"], ["recent", "lagged"], ["since"]])
+@pytest.mark.parametrize("kinds", [KINDS, LASTING, [k for k in KINDS if k not in LASTING]])
+def test_every_aggregate_equals_a_plain_reading(tmp_path, monkeypatch, kinds, windows):
+    monkeypatch.setattr(aggregates, "_BLOCK_ROWS", 150)
     events, deaths = timelines(1)
-    rows = build(tmp_path, events, deaths).table().to_pylist()
+    rows = build(tmp_path, events, deaths, variables=stated(kinds, windows)).table().to_pylist()
     assert len(rows) > 200
     for row in rows:
         own = [e for e in events if e.who == int(row["subject"])]
-        for window in WINDOWS:
-            for kind, want in plain_variables(own, row["index_time"], window).items():
+        for window in windows:
+            plain = plain_variables(own, row["index_time"], window)
+            for kind, want in ((kind, plain[kind]) for kind in kinds):
                 if kind == "slope" and want:
                     if want[-1][0] - want[0][0] == TICK:
                         continue  # A microsecond apart: the slope is mostly rounding.

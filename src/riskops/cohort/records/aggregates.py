@@ -18,6 +18,7 @@ from riskops.sources.columns import Kind
 from riskops.sources.records.clock import DAY, FOREVER, day_sql, earliest_sql, micros
 from riskops.spec.variables import COUNTING, OF_VALUES
 
+_BLOCK_ROWS = 125_000
 _FIRST, _LAST = "arg_min({0}, (time, {0}))", "arg_max({0}, (time, {0}))"
 _DAYS_SINCE = f"(any_value(t) - nullif({{}}(time), {-FOREVER})) / {DAY}"
 # Rounding hides the order in which threads happened to add the values up.
@@ -81,6 +82,11 @@ class Measure(Frozen):
         return endless if self.within is None else micros(self.within), micros(self.lag)
 
     @property
+    def lookback(self) -> int:
+        """How long before the index time an event that it sees can have begun."""
+        return 2 * FOREVER if self.aggregate in _REACHES else self.window[0]
+
+    @property
     def sql(self) -> str:
         sql = _SQL[self.aggregate].format(self.field)
         if self.bands:
@@ -95,12 +101,12 @@ class Measure(Frozen):
         return np.where(np.isnan(found), 0.0, found) if self.aggregate in COUNTING else found
 
 
-def seen_sql(tagged: Tagged, reach: Reach, slots: str, on: str = "") -> str:
+def seen_sql(tagged: Tagged, reach: Reach, slots: str, on: str = "", points: str = "points") -> str:
     """The events that each row of `points` sees, through each of a relation of windows."""
-    points, opens = "points", "t - within"
+    opens = "t - within"
     if reach.since:
         points = f"""(SELECT row, subject, t, max({earliest_sql("time")}) AS anchor
-            FROM points JOIN {tagged.of(reach.since)} USING (subject)
+            FROM {points} JOIN {tagged.of(reach.since)} USING (subject)
             WHERE known <= t GROUP BY ALL)"""
         opens = "greatest(t - within, anchor)"
     known = "settled" if reach.part in RESULTS else "known"
@@ -109,6 +115,13 @@ def seen_sql(tagged: Tagged, reach: Reach, slots: str, on: str = "") -> str:
         JOIN {points} USING (subject)
         WHERE {known} <= t AND time <= t - lag AND {lasts} >= {opens}
             AND {reach.part} IS NOT NULL)"""
+
+
+def _blocks(size: int) -> list[str]:
+    """The points, in blocks whose groups fit in memory."""
+    starts = range(0, size, _BLOCK_ROWS)
+    blocks = [f"(FROM points WHERE row >= {n} AND row < {n + _BLOCK_ROWS})" for n in starts]
+    return blocks if len(blocks) > 1 else ["points"]
 
 
 @dataclass(frozen=True)
@@ -153,10 +166,10 @@ class Aggregator:
         is_text = query.slots[0][0].kind == "text"
         shape = (len(query.slots), size)
         grids = [np.full(shape, None if is_text else np.nan) for _ in query.statistics]
-        if any(
-            tagged.codes[each[0].tag] or tagged.is_added_to(each[0].tag) for each in query.slots
-        ):
-            seen = seen_sql(tagged, query.reach, f"(FROM slots WHERE query = {number})")
+        tags = [each[0].tag for each in query.slots]
+        has_events = any(tagged.codes[tag] or tagged.is_added_to(tag) for tag in tags)
+        for points in _blocks(size) if has_events else ():
+            seen = seen_sql(tagged, query.reach, f"(FROM slots WHERE query = {number})", "", points)
             sql = f"SELECT slot, row, {', '.join(query.statistics)} FROM {seen} GROUP BY slot, row"
             for batch in tagged.records.db.batches(sql):
                 slot, row, *results = (c.to_numpy(zero_copy_only=False) for c in batch.columns)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from riskops.cohort.records.taggers import LANDMARKS
 from riskops.cohort.records.tagging import Tag, Tagged, Tagger
 from riskops.cohort.records.values import BOUNDED, IMPLAUSIBLE, WORDED, conversions, unit_key
 from riskops.core.errors import DataError
@@ -57,7 +58,7 @@ def check_values(tagger: Tagger, tagged: Tagged) -> Iterator[str]:
     if not tagger.valued:
         return
     tags = list(tagger.members)
-    query = "SELECT tag, fault, count(*) FROM tagged WHERE fault IS NOT NULL GROUP BY ALL"
+    query = f"SELECT tag, fault, count(*) FROM {tagged.table} WHERE fault IS NOT NULL GROUP BY ALL"
     for number, fault, events in sorted(tagged.records.db.run(query)):
         name = _show(tagger.members[tags[number]])
         if fault == BOUNDED:
@@ -70,14 +71,16 @@ def check_values(tagger: Tagger, tagged: Tagged) -> Iterator[str]:
 
 
 def check_matches(tagger: Tagger, tagged: Tagged, needs_death: bool) -> Iterator[str]:
-    """Warn of concepts that match nothing, and of events that have no time."""
-    query = "SELECT tag, count(*) - count(time) FROM tagged GROUP BY ALL"
+    """Warn of concepts that match nothing, and of events that have no patient or no time."""
+    query = f"""SELECT tag, count(*) FILTER (time IS NULL OR subject IS NULL) FROM {tagged.table}
+        GROUP BY ALL"""
     untimed = dict(tagged.records.db.run(query))
     alone = {tag[0]: tagged.numbers[tag] for tag in tagger.reads if len(tag) == 1}
     built_in: dict[str, bool] = {}
     for name, number in alone.items():
         if untimed.get(number):
-            yield f"`{name}` has {show_count(untimed[number])} events without a time, all ignored."
+            events = show_count(untimed[number])
+            yield f"`{name}` has {events} events without a patient or a time, all ignored."
         if (owner := name.split(".")[0]) in COMORBIDITIES:
             built_in[owner] = built_in.get(owner, False) or number in untimed
         elif number not in untimed and (name != "death" or needs_death):
@@ -89,7 +92,10 @@ def check_matches(tagger: Tagger, tagged: Tagged, needs_death: bool) -> Iterator
 def _why_not(tagger: Tagger, tagged: Tagged, name: str) -> str:
     concept = tagger.concepts[name]
     if tagged.codes[(name,)] or tagged.codes[("", name)]:
-        return " Its codes occur, but no event meets its other conditions."
+        if tagged.table == LANDMARKS:
+            return " Its codes occur, but no event meets its other conditions."
+        also = ", or not under its other conditions" if concept.where or concept.followed_by else ""
+        return f" Its codes occur, but not where a row of the cohort could see them{also}."
     if concept.patterns in ((), ("*",)):
         return ""
     codes = {n for code in tagged.records.codes if not is_small(code.events) for n in code.names}

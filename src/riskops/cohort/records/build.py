@@ -16,11 +16,13 @@ from riskops.cohort.records.by_code import run_all
 from riskops.cohort.records.compiler import RecordsCompiler
 from riskops.cohort.records.definition import RecordsDefinition
 from riskops.cohort.records.facts import FactTable
-from riskops.cohort.records.index import DEATH, Points
-from riskops.cohort.records.tagging import Tag, Tagged, Tagger
+from riskops.cohort.records.index import Points
+from riskops.cohort.records.taggers import index_reads, landmark_tagger, variable_tagger
+from riskops.cohort.records.tagging import Tagged, Tagger
 from riskops.core.errors import SpecError
 from riskops.core.masking import show_count
 from riskops.sources.records import open_records
+from riskops.sources.records.base import Records
 from riskops.sources.records.clock import DAY
 from riskops.spec import Spec
 from riskops.spec.cohort import Index
@@ -48,18 +50,17 @@ def records_dataset(spec: Spec, trained: RecordsDefinition | None = None) -> Dat
     with open_records(data) as records:
         compiler = RecordsCompiler(spec, records, facts, trained)
         draft, warnings = compiler.draft, compiler.warnings
-        tagger = development_tagger(compiler)
-        tagged = tagger.tag(records)
-        units = check_units(tagger, tagged)
-        warnings += [
-            *check_values(tagger, tagged),
-            *check_matches(tagger, tagged, "death" in draft.outcome),
-        ]
+        reads = [*index_reads(draft.index, draft.outcome), *compiler.outcome.reads]
+        tagger = landmark_tagger(draft.concepts, reads, data.known)
+        landmarks, units = _audited(tagger, records, compiler, for_points=False)
+        points = draft.points(landmarks, by_outcome=True)
+        points.offer(records)
+        tagger = variable_tagger(draft.concepts, draft.all_measures, data.known)
+        tagged, more_units = _audited(tagger, records, compiler, for_points=True)
 
-        points = draft.points(tagged, by_outcome=True)
         attrition = _apply_criteria(draft, tagged, points, facts)
         points = points.take(attrition.narrow())
-        outcomes, parts = compiler.outcome.read(tagged, points, attrition, warnings)
+        outcomes, parts = compiler.outcome.read(landmarks, points, attrition, warnings)
         kept = attrition.narrow()
         points = points.take(kept)
 
@@ -72,7 +73,7 @@ def records_dataset(spec: Spec, trained: RecordsDefinition | None = None) -> Dat
             draft = draft.changed(by_code=tuple(f.chosen_on_points(tagged) for f in draft.by_code))
             points.offer(records)
         matrix = run_all(draft.by_code, tagged, len(points))
-        definition = trained or compiler.for_scoring(draft, units)
+        definition = trained or compiler.for_scoring(draft, units | more_units)
         coded = tuple(variable for family in draft.by_code for variable in family.variables)
         features = set(definition.features)
         if matrix is not None and (columns := [i for i, v in enumerate(coded) if v in features]):
@@ -102,13 +103,19 @@ def records_dataset(spec: Spec, trained: RecordsDefinition | None = None) -> Dat
         )
 
 
-def development_tagger(compiler: RecordsCompiler) -> Tagger:
-    """Also tags the outcome, and each concept on its own, to see whether it matches."""
-    draft, outcome = compiler.draft, compiler.outcome
-    more: list[tuple[Tag, str]] = [((name,), "time") for name in draft.concepts if (name,) != DEATH]
-    more += [(outcome.competing, "time")] if outcome.competing else []
-    more += [(outcome.until.event, "finish")] if outcome.until else []
-    return draft.tagger(getattr(draft.data, "known", None), more)
+def _audited(
+    tagger: Tagger, records: Records, compiler: RecordsCompiler, for_points: bool
+) -> tuple[Tagged, dict[str, str]]:
+    """The events, and the one unit of each concept that states none."""
+    tagger = tagger.with_every_concept()
+    tagged = tagger.tag(records, for_points)
+    units = check_units(tagger, tagged)
+    needs_death = "death" in compiler.draft.outcome or for_points
+    compiler.warnings += [
+        *check_values(tagger, tagged),
+        *check_matches(tagger, tagged, needs_death),
+    ]
+    return tagged, units
 
 
 def _apply_criteria(

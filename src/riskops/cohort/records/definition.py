@@ -1,7 +1,6 @@
 """How a trained model turns patient records into rows, wherever the records come from."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, timedelta
@@ -19,8 +18,9 @@ from riskops.cohort.records.audit import check_units, check_values
 from riskops.cohort.records.by_code import ByCode, run_all
 from riskops.cohort.records.codes import CodeSet
 from riskops.cohort.records.facts import FactTable
-from riskops.cohort.records.index import DEATH, Points, index_points, locate
+from riskops.cohort.records.index import Points, index_points, locate
 from riskops.cohort.records.request import Patient, read_patient
+from riskops.cohort.records.taggers import index_reads, landmark_tagger, variable_tagger
 from riskops.cohort.records.tagging import Tag, Tagged, Tagger
 from riskops.core.arrays import Bools
 from riskops.core.durations import UNITS, Duration, format_duration
@@ -62,8 +62,9 @@ class RecordsDefinition(Definition):
 
         Under `first_eligible`, a patient who is never eligible has their first row.
         """
-        with self._open(source) as (tagged, facts):
-            points = self.points(tagged, by_outcome=False)
+        with self._open(source) as (records, known, facts):
+            points = self.points(self.landmarks(records, known), by_outcome=False)
+            tagged = self.events_for(points, records, known)
             if self.index.rule == "first_eligible":
                 inside = self._eligible(tagged, points, facts)
                 never = pc.invert(pc.is_in(points.subject, points.subject.filter(inside)))
@@ -76,8 +77,8 @@ class RecordsDefinition(Definition):
         self, day: date, source: Source = None, since: date | None = None
     ) -> Rows:
         """The rows in the cohort whose index time is on a day, or on any day from `since`."""
-        with self._open(source) as (tagged, facts):
-            points = self.points(tagged, by_outcome=False)
+        with self._open(source) as (records, known, facts):
+            points = self.points(self.landmarks(records, known), by_outcome=False)
             is_new = (points["t"] > end_of(since or day) - DAY) & (points["t"] <= end_of(day))
             picks_first = self.index.rule == "first_eligible"
             if picks_first:
@@ -86,6 +87,7 @@ class RecordsDefinition(Definition):
             else:
                 considered = np.flatnonzero(is_new)
             points = points.take(considered)
+            tagged = self.events_for(points, records, known)
             inside = self._eligible(tagged, points, facts)
             inside = points.first_of_each(inside) if picks_first else inside
             return self._rows(
@@ -98,8 +100,7 @@ class RecordsDefinition(Definition):
         """Look patients up, each at a time. Only their own records are read."""
         if not subjects:
             raise DataError("Name at least one patient.")
-        with self._open(source, subjects) as (tagged, facts):
-            records = tagged.records
+        with self._open(source, subjects) as (records, known, facts):
             wanted = {
                 "subject": records.own_subjects(pa.array(subjects, pa.string())),
                 "t": [checked_moment(time, "The time", self._form) for time in times],
@@ -112,7 +113,9 @@ class RecordsDefinition(Definition):
             query = f"SELECT min(position) FROM wanted ANTI JOIN ({listed}) USING (subject)"
             if (unknown := records.db.run(query)[0][0]) is not None:
                 raise DataError(f"Patient {unknown + 1} of those asked for is not in the records.")
-            return self._rows(tagged, locate(tagged, "FROM wanted", "position"), facts)
+            deaths = landmark_tagger(self.concepts, (), known).tag(records)
+            points = locate(deaths, "FROM wanted", "position")
+            return self._rows(self.events_for(points, records, known), points, facts)
 
     def rows_from_events(
         self, events: Sequence[Event], index: Moment, patient: Patient | None = None
@@ -150,14 +153,14 @@ class RecordsDefinition(Definition):
     @property
     def history(self) -> timedelta:
         """The longest window. A variable that sees all history is taken to need a year."""
-        return max((m.within or UNITS["y"] for m in self._all_measures), default=timedelta(0))
+        return max((m.within or UNITS["y"] for m in self.all_measures), default=timedelta(0))
 
     @property
     def _form(self) -> str:
         return str(source_key(self.data))
 
     @property
-    def _all_measures(self) -> list[Measure]:
+    def all_measures(self) -> list[Measure]:
         return [*self.measures, *(family.measure for family in self.by_code)]
 
     @cached_property
@@ -171,33 +174,12 @@ class RecordsDefinition(Definition):
 
     @cached_property
     def _variable_tagger(self) -> Tagger:
-        return self.tagger(getattr(self.data, "known", None), index=False)
-
-    def tagger(
-        self, known: Known | None, more: Iterable[tuple[Tag, str]] = (), index: bool = True
-    ) -> Tagger:
-        """For the variables and the index times, and for `more` tags with a part of each."""
-        pairs = [(m.tag, m.reach.part) for m in self._all_measures] + list(more)
-        pairs += [(m.since, "time") for m in self._all_measures if m.since]
-        if index:
-            rule = self.index
-            pairs += [(DEATH, "time")] + [(self.outcome, "time")] * bool(rule.every or rule.cases)
-            pairs += (
-                [(rule.event, "finish" if rule.at == "end" or rule.every else "time")]
-                if rule.event
-                else []
-            )
-            pairs += [(rule.until.event, "finish")] if rule.until else []
-        reads: dict[Tag, set[str]] = defaultdict(set)
-        for tag, part in pairs:
-            reads[tag].add(part)
-        alone = Tagger(self.concepts, reads, known).valued
-        return Tagger(self.concepts, {(name,): set() for name in sorted(alone)} | reads, known)
+        return variable_tagger(self.concepts, self.all_measures, getattr(self.data, "known", None))
 
     @contextmanager
     def _open(
         self, source: Source, subjects: Sequence[str] | None = None
-    ) -> Iterator[tuple[Tagged, FactTable | None]]:
+    ) -> Iterator[tuple[Records, Known | None, FactTable | None]]:
         data = self.data_at(source)
         changes: dict[str, Any] = {"as_of": None, "observed_until": "last_event"}
         data = data.model_copy(update={k: v for k, v in changes.items() if hasattr(data, k)})
@@ -209,7 +191,7 @@ class RecordsDefinition(Definition):
                     "in the records' folder, under the name that the spec gives."
                 )
         with open_records(data, subjects) as records:
-            yield self._checked(self.tagger(data.known, index=True), records), facts
+            yield records, data.known, facts
 
     def data_at(self, source: Source) -> AnyRecords:
         data = self.data if source is None else data_at(self.data, site_at(source, self.data))
@@ -217,11 +199,20 @@ class RecordsDefinition(Definition):
         return data
 
     @staticmethod
-    def _checked(tagger: Tagger, records: Records) -> Tagged:
-        tagged = tagger.tag(records)
+    def _checked(tagger: Tagger, records: Records, for_points: bool = False) -> Tagged:
+        tagged = tagger.tag(records, for_points)
         check_units(tagger, tagged)
         list(check_values(tagger, tagged))
         return tagged
+
+    def landmarks(self, records: Records, known: Known | None) -> Tagged:
+        reads = index_reads(self.index, self.outcome)
+        return self._checked(landmark_tagger(self.concepts, reads, known), records)
+
+    def events_for(self, points: Points, records: Records, known: Known | None) -> Tagged:
+        points.offer(records)
+        tagger = variable_tagger(self.concepts, self.all_measures, known)
+        return self._checked(tagger, records, for_points=True)
 
     def points(self, tagged: Tagged, by_outcome: bool) -> Points:
         return index_points(

@@ -135,7 +135,7 @@ def index_points(
     if index.cases and by_outcome:
         cases = f"""SELECT subject, min(time) + {micros(index.cases.offset)} AS t,
             {-FOREVER} AS known FROM {tagged.of(outcome)}
-            WHERE time > {-FOREVER} GROUP BY subject"""
+            WHERE time > {-FOREVER} AND subject IS NOT NULL GROUP BY subject"""
         times = f"FROM ({times}) ANTI JOIN ({cases}) USING (subject) UNION ALL {cases}"
     from_start = bool(history or index.dates or index.cases or offset < 0)
     return locate(tagged, times, from_start=from_start)
@@ -155,7 +155,8 @@ def _origins(tagged: Tagged, index: Index) -> str:
     finish = "max(finish)" if index.every else "0"
     return f"""FROM (SELECT subject, {origin} AS origin, {finish} AS finish, min(known) AS known
         FROM {tagged.of(index.event)}
-        WHERE abs({origin}) < {FOREVER} AND {origin} <= {records.cut} GROUP BY 1, 2)"""
+        WHERE abs({origin}) < {FOREVER} AND {origin} <= {records.cut} AND subject IS NOT NULL
+        GROUP BY 1, 2)"""
 
 
 def _ticks(tagged: Tagged, index: Index, origins: str, outcome: Tag) -> str:

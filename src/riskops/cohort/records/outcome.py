@@ -8,6 +8,7 @@ import numpy as np
 from riskops.cohort.attrition import Attrition
 from riskops.cohort.follow_up import settle_follow_up
 from riskops.cohort.records.index import Points, follows_sql, moments_sql
+from riskops.cohort.records.taggers import Read
 from riskops.cohort.records.tagging import Tag, Tagged
 from riskops.core.arrays import Bools, Ints
 from riskops.core.masking import show_count
@@ -25,6 +26,12 @@ class RecordsOutcome:
     parts: Mapping[str, Tag]
     competing: Tag
     until: Moment | None
+
+    @property
+    def reads(self) -> list[Read]:
+        reads = [((name,), "time") for members in self.parts.values() for name in members]
+        until = [(self.until.event, "finish")] if self.until else []
+        return [*reads, *until, *([(self.competing, "time")] if self.competing else [])]
 
     def read(
         self, tagged: Tagged, points: Points, attrition: Attrition, warnings: list[str]

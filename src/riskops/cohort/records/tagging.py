@@ -5,10 +5,10 @@ A tag is one concept, or several of which any counts. An event is under a tag at
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 
@@ -22,7 +22,7 @@ from riskops.cohort.records.values import (
 )
 from riskops.core.expressions import enclosed, names
 from riskops.sources.records.base import Records
-from riskops.sources.records.clock import day_end_sql, earliest_sql, micros
+from riskops.sources.records.clock import FOREVER, day_end_sql, earliest_sql, micros
 from riskops.spec.data import Known
 
 Tag = tuple[str, ...]
@@ -35,10 +35,15 @@ _KNOWN = {
     "day_end": day_end_sql("time"),
     "visit_end": "greatest(time, visit_end)",
 }
+# Events without a patient or a time stay, to be counted.
+_NEAR_A_POINT = """
+    LEFT JOIN (SELECT subject, min(t) AS first_t, max(t) AS last_t FROM points GROUP BY subject) p
+        ON e.subject = p.subject
+    WHERE e.time BETWEEN first_t - lookback AND last_t OR e.subject IS NULL OR e.time IS NULL"""
 _MATCH = pa.schema(
     dict.fromkeys(("tag", "code_id", "test", "reading"), pa.int32())
     | dict.fromkeys(("code", "unit", "answer"), pa.string())
-    | {"is_condition": pa.bool_()}
+    | {"is_condition": pa.bool_(), "lookback": pa.int64()}
     | VALUE_RULES
 )
 
@@ -48,6 +53,7 @@ class Tagged:
     """A source's tagged events, as the relation `sql`."""
 
     records: Records
+    table: str
     numbers: Mapping[Tag, int]
     sql: str = ""
     codes: dict[Tag, list[int]] = field(default_factory=lambda: defaultdict(list))
@@ -63,10 +69,25 @@ class Tagged:
 
 @dataclass(frozen=True)
 class Tagger:
+    table: str
     concepts: Mapping[str, CodeSet]
     reads: Mapping[Tag, set[str]]
     """Each tag, and the parts of its events that are read."""
     known: Known | None
+    lookback: Mapping[str, int] = field(default_factory=dict)
+    """For some concepts, how long before an index time their events can matter."""
+
+    def with_values(self) -> Self:
+        """Also tags on its own each concept whose numbers are read, so that they can be checked."""
+        return self._with_alone(self.valued)
+
+    def with_every_concept(self) -> Self:
+        """Also tags each concept on its own, to see whether it matches."""
+        tags = (*self.reads, *self.members.values())
+        return self._with_alone({name for tag in tags for name in tag})
+
+    def _with_alone(self, alone: set[str]) -> Self:
+        return replace(self, reads={(name,): set() for name in sorted(alone)} | dict(self.reads))
 
     def fields(self, name: str) -> set[str]:
         where = self.concepts[name].where
@@ -100,8 +121,9 @@ class Tagger:
                 found[name].append(tag)
         return dict(found)
 
-    def tag(self, records: Records) -> Tagged:
-        tagged = Tagged(records, {tag: i for i, tag in enumerate(self.members)})
+    def tag(self, records: Records, for_points: bool = False) -> Tagged:
+        """With `for_points`, only the events that the rows of the relation `points` could see."""
+        tagged = Tagged(records, self.table, {tag: i for i, tag in enumerate(self.members)})
         tests: dict[Tag, int] = {}
         readings: dict[str, int] = {}
         matches, keys, chosen = [], [], {}
@@ -115,7 +137,8 @@ class Tagger:
                 rules = conversion(self.concepts[name] if name in self.valued else None, code.unit)
                 reading = readings.setdefault(name, len(readings))
                 described = (code.code, code.unit or None, code.answer, code.domain == "condition")
-                matches.append((tagged.numbers[tag], i, test, reading, *described, *rules))
+                span = max(self.lookback.get(name, 2 * FOREVER) for name in names_)
+                matches.append((tagged.numbers[tag], i, test, reading, *described, span, *rules))
                 keys.append(code.key)
                 tagged.codes[tag].append(i)
                 chosen[i] = code
@@ -126,17 +149,14 @@ class Tagger:
         if any((self.concepts[name].known or self.known) == "visit_end" for name in readings):
             needs.add("visit_end")
         events = records.events(list(chosen.values()), needs)
-        tagged.sql = self._store(records, events, bool(matches), tests, readings)
+        on = " AND ".join(f"e.{key} = m.key_{i}" for i, key in enumerate(records.keys))
+        on = (on if matches else "false") + (_NEAR_A_POINT if for_points else "")
+        tagged.sql = self._store(records, f"({events}) e JOIN matches m ON {on}", tests, readings)
         self._follow(tagged)
         return tagged
 
     def _store(
-        self,
-        records: Records,
-        events: str,
-        any_match: bool,
-        tests: dict[Tag, int],
-        readings: dict[str, int],
+        self, records: Records, matched: str, tests: dict[Tag, int], readings: dict[str, int]
     ) -> str:
         """Keep the parts that are read and tell something, and give a relation of them all."""
         has = records.columns
@@ -147,7 +167,6 @@ class Tagger:
         )
         results = {readings[n]: self.concepts[n].results for n in readings if n in self.valued}
         value, fault = value_sql(own["value"], own["text"] if "text" in has else None, results)
-        on = " AND ".join(f"e.{key} = m.key_{i}" for i, key in enumerate(records.keys))
         known = self._known(readings, has)
         parts = {
             "known": known,
@@ -183,13 +202,12 @@ class Tagger:
             *(f"{parts[n]} AS {n}" for n in worked),
         ]
         records.db.keep(
-            "tagged",
+            self.table,
             f"""SELECT {", ".join(["subject, time, tag, code_id", *stored])} FROM (
-            SELECT {", ".join(columns)}
-            FROM ({events}) e JOIN matches m ON {on if any_match else "false"}) {where}""",
+            SELECT {", ".join(columns)} FROM {matched}) {where}""",
         )
         implied = [f"time AS {name}" for name, sql in parts.items() if sql == "time"]
-        return f"(SELECT {', '.join(['*', *implied])} FROM tagged)"
+        return f"(SELECT {', '.join(['*', *implied])} FROM {self.table})"
 
     def _known(self, readings: dict[str, int], has: set[str]) -> str:
         """When an event became known. A stay picked by how it ended is known only at its end."""
@@ -221,11 +239,11 @@ class Tagger:
                     AND c.time + {micros(follower.within)}"""
                 changes = [f"{tagged.numbers[tag]} AS tag"] + [
                     f"greatest(f.{part}, (SELECT min(c.known) {earlier})) AS {part}"
-                    for part in {"known", "settled"} & db.types("tagged").keys()
+                    for part in {"known", "settled"} & db.types(self.table).keys()
                 ]
                 db.add(
-                    "tagged",
-                    f"""SELECT * REPLACE ({", ".join(changes)}) FROM tagged f
+                    self.table,
+                    f"""SELECT * REPLACE ({", ".join(changes)}) FROM {self.table} f
                     WHERE tag = {tagged.numbers[follower.event]} AND EXISTS ({earlier})""",
                 )
 

@@ -7,11 +7,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from riskops.cohort.records.aggregates import Aggregator
-from riskops.cohort.records.audit import check_units
-from riskops.cohort.records.build import development_tagger
 from riskops.cohort.records.compiler import RecordsCompiler
 from riskops.cohort.records.facts import FactTable
-from riskops.cohort.records.tagging import Tagged, Tagger
+from riskops.cohort.records.tagging import Tag, Tagged, Tagger
 from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
 from riskops.sources.records import open_records
@@ -43,10 +41,10 @@ def timeline(spec: Spec, subject: str) -> Timeline:
         if not records.codes:
             raise DataError("The records hold no event of that patient.")
         compiler = RecordsCompiler(spec, records, facts, None)
-        draft, usual = compiler.draft.changed(by_code=()), development_tagger(compiler)
-        check_units(usual, tagged := usual.tag(records))
-        points = draft.points(tagged, by_outcome=True)
+        draft = compiler.draft.changed(by_code=())
+        points = draft.points(draft.landmarks(records, data.known), by_outcome=True)
         points = points.take(np.flatnonzero(pc.equal(points.subject, subject)))
+        tagged = draft.events_for(points, records, data.known)
         inputs = draft.inputs(tagged, points, Aggregator(draft.measures), facts)
         rows = draft.rows_from(tagged, points, inputs, {})
         each = zip(
@@ -55,7 +53,8 @@ def timeline(spec: Spec, subject: str) -> Timeline:
             rows.values.select(list(compiler.kinds)).drop_columns("index_time").to_pylist(),
             strict=True,
         )
-        shown = Tagger(draft.concepts, {(name,): _SHOWN for name in draft.concepts}, data.known)
+        reads: dict[Tag, set[str]] = {(name,): _SHOWN for name in draft.concepts}
+        shown = Tagger("shown", draft.concepts, reads, data.known)
         return Timeline(
             events=_events(shown.tag(records)),
             rows=[

@@ -199,6 +199,7 @@ def widened_sql(value: str) -> str:
     """A float32 as the decimal that it was written from, so that 1.3 stays 1.3."""
     short = f"round({value}::DOUBLE * 1000) / 1000"
     return (
-        f"CASE WHEN abs({value}) < 8192 AND ({short})::FLOAT = {value} THEN {short} "
+        f"CASE WHEN {value} IS NULL THEN NULL "
+        f"WHEN abs({value}) < 8192 AND ({short})::FLOAT = {value} THEN {short} "
         f"ELSE {value}::VARCHAR::DOUBLE END"
     )

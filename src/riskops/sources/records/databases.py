@@ -104,11 +104,12 @@ class Folder(Database):
                 f"{self._root} holds both {named[0].name} and {named[1].name}. Keep one."
             )
         paths = sorted(named[0].rglob("*")) if named and named[0].is_dir() else named
-        files = [
-            p
-            for p in paths
-            if p.name.lower().endswith(_ENDINGS) and p.is_file() and p.stat().st_size
-        ]
+        files = [p for p in paths if p.name.lower().endswith(_ENDINGS) and p.is_file()]
+        if blank := next((file for file in files if not file.stat().st_size), None):
+            raise DataError(
+                f"{blank} has no content, not even a header. Export it again, or remove it if "
+                "it is meant to be empty."
+            )
         if not files:
             return None
         listed = ", ".join(literal(str(file)) for file in files)

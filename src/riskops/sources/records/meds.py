@@ -20,7 +20,7 @@ from riskops.spec.concepts import DOMAINS
 from riskops.spec.data import MedsData
 
 _BIRTH, _DEATH = "MEDS_BIRTH", "MEDS_DEATH"
-_TRAITS = {"sex": "(gender|sex)", "race": "race", "ethnicity": "ethnicity"}
+_TRAITS = {"sex": "(?:gender|sex)", "race": "race", "ethnicity": "ethnicity"}
 _ICD = re.compile(r"(?:DIAGNOSIS//ICD//(9|10)|ICD(9|10)CM)//(.+)")
 _LAB = re.compile(r"LAB//[^/]+//(?!UNK$)(.+)")
 _MIMIC_DOMAINS = {
@@ -112,41 +112,43 @@ class MedsRecords(FlatRecords):
                 yield describe_code(tuple(key), key[0], table, unit, events)
 
     @cached_property
-    def _traits(self) -> dict[str, list[str]]:
-        return {
-            trait: [code.code for code in self.codes if re.match(f"(?i){prefix}/", code.code)]
-            for trait, prefix in _TRAITS.items()
-        }
-
-    @cached_property
-    def _personal(self) -> str:
-        return among("code", [_BIRTH, *(code for each in self._traits.values() for code in each)])
+    def _personal(self) -> pa.Table:
+        """Each `code` that tells a `trait` of the patient, with its `word` for that."""
+        told = {(_BIRTH, "birth", "")}
+        for trait, prefix in _TRAITS.items():
+            found = map(re.compile(f"(?is){prefix}/+(.*)").fullmatch, (c.code for c in self.codes))
+            told |= {(match[0], trait, match[1]) for match in found if match}
+        return pa.table(list(map(list, zip(*told, strict=True))), names=["code", "trait", "word"])
 
     @cached_property
     def patients(self) -> str:
         """A trait counts if it has no time or is stamped by birth, as a later one could leak."""
-        traits = {
-            trait: f"min(regexp_replace(code, '^[^/]*/+', '')) FILTER ({among('code', codes)} "
-            f"AND time <= coalesce(birth, {-FOREVER}))"
-            for trait, codes in self._traits.items()
-        }
+        self.db.put("personal", self._personal)
+        self.db.keep(
+            "told",
+            f"SELECT subject, time, trait, word FROM {self.relation} JOIN personal USING (code)",
+        )
+        sex, race, ethnicity = (
+            f"min(word) FILTER (trait = '{trait}' AND time <= coalesce(birth, {-FOREVER}))"
+            for trait in _TRAITS
+        )
         self.db.keep(
             "patients",
-            f"""SELECT subject, any_value(birth) AS birth, {sex_sql(traits["sex"])} AS sex,
-                {traits["race"]} AS race, {traits["ethnicity"]} AS ethnicity
-            FROM (SELECT subject, time, code, min(time) FILTER (code = '{_BIRTH}'
-                    AND time > {-FOREVER}) OVER (PARTITION BY subject) AS birth
-                FROM {self.relation} WHERE {self._personal})
+            f"""SELECT subject, any_value(birth) AS birth, {sex_sql(sex)} AS sex, {race} AS race,
+                {ethnicity} AS ethnicity
+            FROM told LEFT JOIN (SELECT subject, min(time) AS birth FROM told
+                WHERE trait = 'birth' AND time > {-FOREVER} GROUP BY subject) USING (subject)
             GROUP BY subject""",
         )
         return "patients"
 
     @cached_property
     def periods(self) -> str:
+        personal = among("code", self._personal["code"].to_pylist())
         self.db.keep(
             "spans",
             f"""SELECT subject, min(time) AS earliest, max(time) AS latest FROM {self.relation}
-            WHERE time > {-FOREVER} AND NOT {self._personal} GROUP BY subject""",
+            WHERE time > {-FOREVER} AND NOT {personal} GROUP BY subject""",
         )
         return self._periods("spans")
 
