@@ -3,13 +3,10 @@
 import sys
 from contextlib import redirect_stdout
 
-import uvicorn
 from evidently.core.report import Snapshot
 from evidently.sdk.models import PanelMetric
 from evidently.sdk.panels import line_plot_panel
-from evidently.ui.service.app import create_app, get_config
 from evidently.ui.workspace import Workspace
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from riskops.core.processes import LOOPBACK
 from riskops.core.settings import private_folder
@@ -48,6 +45,10 @@ def _folder() -> str:
 
 def _serve(port: int) -> None:
     """The UI has no sign-in, so it listens on loopback and answers to no other name."""
+    import uvicorn
+    from evidently.ui.service.app import create_app, get_config
+    from starlette.middleware.trustedhost import TrustedHostMiddleware
+
     with redirect_stdout(None):  # Evidently announces its file watcher.
         app = create_app(get_config(LOOPBACK, port, _folder()))
     guarded = TrustedHostMiddleware(app, [LOOPBACK, "localhost"])
