@@ -86,7 +86,7 @@ def prepare(case, options, folder):
         inner = stratified_folds(dataset.rows.patients[split.train], event[split.train], 3, 0)
         folds[split.name] = np.full(len(event), -1)
         folds[split.name][split.train] = inner
-    frame.assign(y=event).to_parquet(folder / "rows.parquet")
+    frame.copy().assign(y=event).to_parquet(folder / "rows.parquet")
     pd.DataFrame(folds).to_parquet(folder / "folds.parquet")
     algorithm = spec.algorithm[0]
     search = {

@@ -24,6 +24,8 @@ _FIXED: dict[str, Any] = {
 }
 _CHECK_EVERY = 3
 _ROWS_FOR_THREADS = 5_000
+_SHARE_FOR_ROWS = 0.65
+"""When a tree sees more of the columns than this, summing row by row is the faster way."""
 
 
 class Trees(Fitted):
@@ -62,11 +64,9 @@ class LightGBM(Learner):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        # Sparse data is summed row by row, where the sums would depend on the threads.
-        by_row = {"force_row_wise": True, "num_threads": 1}
-        by_column = {"force_col_wise": True, "num_threads": self.threads, "is_enable_sparse": False}
-        self.params = _FIXED | (by_row if issparse(self.train.design) else by_column)
-        self.params["seed"] = self.seed
+        self.is_sparse = issparse(self.train.design)
+        self.params = _FIXED | {"is_enable_sparse": self.is_sparse, "seed": self.seed}
+        self.params["num_threads"] = 1 if self.is_sparse else self.threads
         self.binned = self._bin(self.train, None)
         self.binned_valid = self._bin(self.valid, self.binned) if self.valid else None
 
@@ -83,6 +83,10 @@ class LightGBM(Learner):
     def fit(self, settings: Settings, rounds: int | None = None) -> Trees:
         custom = self.train.loss.derivatives if isinstance(self.train.loss, Cox) else None
         params = self.params | settings | {"objective": "none" if custom else "binary"}
+        if self.is_sparse or settings["colsample_bytree"] > _SHARE_FOR_ROWS:
+            params |= {"force_row_wise": True, "num_threads": 1}  # Threads would change the sums.
+        else:
+            params["force_col_wise"] = True
         params["subsample_freq"] = int(settings["subsample"] < 1)
         most = int(params.pop("n_estimators"))
         booster, stopper = lgb.Booster(params, self.binned), None
