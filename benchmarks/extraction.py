@@ -52,8 +52,15 @@ VARIABLES = LABELS | {
 }
 
 
-def measure(label, command, folder):
-    """Seconds and peak megabytes. Each run has an empty store, so nothing is reused."""
+def measure(label, command, folder, runs=3):
+    """Seconds and peak megabytes of the quickest run."""
+    seconds, cpu, megabytes = min(run(label, command, folder) for _ in range(runs))
+    print(f"{label:<36}{seconds:7.2f} s{cpu:7.2f} CPU s{megabytes:7.0f} MB", flush=True)
+    return seconds, megabytes
+
+
+def run(label, command, folder):
+    """Each run has an empty store, so nothing is reused."""
     with tempfile.TemporaryDirectory(dir=folder) as home, tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         process = subprocess.Popen(
@@ -64,9 +71,7 @@ def measure(label, command, folder):
         if status:
             log.seek(0)
             sys.exit(f"{label} failed:\n{log.read().decode()[-2000:]}")
-    megabytes, cpu = usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
-    print(f"{label:<36}{seconds:7.2f} s{cpu:7.2f} CPU s{megabytes:7.0f} MB", flush=True)
-    return seconds, megabytes
+    return seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def extract(label, spec, source, folder):
@@ -84,7 +89,7 @@ def in_duckdb(query, folder):
 
 def write_events(patients, folder):
     options = ["--out", "made", "--form", "meds", "--patients", str(patients)]
-    measure("synth", [sys.executable, "-m", "riskops", "synth", *options], folder)
+    measure("synth", [sys.executable, "-m", "riskops", "synth", *options], folder, runs=1)
     in_duckdb(
         """COPY (SELECT subject_id, time, code, numeric_value FROM 'made/data/*.parquet'
             UNION ALL SELECT subject_id, "end", 'DISCHARGE', NULL FROM 'made/data/*.parquet'

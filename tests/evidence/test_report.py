@@ -4,7 +4,9 @@ import re
 
 import numpy as np
 import pytest
+from support import patients, write_spec
 
+import riskops
 from riskops.evidence.curves import binned, merged
 
 
@@ -67,3 +69,9 @@ def test_no_bin_is_small():
     for size in (11, 25, 300, 5000):
         assert np.bincount(binned(rng.exponential(size=size).round(1), 200)).min() >= 11
     assert list(merged(np.array([5, 7, 20, 3]), np.array([20, 0, 20, 20]))) == [0, 0, 1, 1]
+
+
+def test_without_a_holdout_importance_is_compared_in_a_fold(tmp_path):
+    page = riskops.train(write_spec(tmp_path, "", patients())).report.read_text()
+    found = re.search(r"first outer fold's model.* rank correlation of ([\d.]+)\.", page)
+    assert float(found[1]) >= 0.8

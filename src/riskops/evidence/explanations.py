@@ -10,9 +10,9 @@ from riskops.core.masking import SMALLEST_COUNT
 from riskops.evidence.characteristics import short
 from riskops.evidence.curves import binned
 from riskops.model import RiskModel
+from riskops.stats.importance import agreement, leading, rank_correlation
 
 _SAMPLE = 600
-_TOP = 25
 _MOST_BINS = 8
 
 
@@ -39,16 +39,18 @@ class Explanations:
     """Every feature's mean SHAP value."""
 
 
-def explain(model: RiskModel, rows: Rows, seen: Ints, unseen: Rows | None) -> Explanations:
+def explain(
+    model: RiskModel, rows: Rows, seen: Ints, unseen: Rows | None, in_a_fold: float | None
+) -> Explanations:
+    """Without `unseen` rows, the agreement is the one found `in_a_fold`."""
     sample = rows.take(_some(seen))
     shap, matrix = model.explain(sample), model.encoding.matrix(sample)
     importance = np.abs(shap).mean(axis=0)
-    top = [i for i in np.argsort(-importance, kind="stable")[:_TOP] if importance[i] > 0]
     elsewhere = None
     if unseen is not None:
         elsewhere = np.abs(model.explain(unseen.take(_some(np.arange(len(unseen)))))).mean(axis=0)
     drivers, dense = [], model.encoding.dense
-    for i in top:
+    for i in leading(importance):
         if i < len(dense):
             values, levels = matrix.dense[:, i], dense[i].levels
         else:
@@ -64,23 +66,12 @@ def explain(model: RiskModel, rows: Rows, seen: Ints, unseen: Rows | None) -> Ex
                 is_number=levels is None,
             )
         )
-    agreement = None
-    if elsewhere is not None and len(top) > 2:
-        agreement = _rank_correlation(importance[top], elsewhere[top])
-    return Explanations(len(sample), tuple(drivers), agreement, tuple(shap.mean(axis=0).tolist()))
+    agreed = in_a_fold if elsewhere is None else agreement(importance, elsewhere)
+    return Explanations(len(sample), tuple(drivers), agreed, tuple(shap.mean(axis=0).tolist()))
 
 
 def _some(rows: Ints) -> Ints:
     return np.random.default_rng(0).permutation(rows)[:_SAMPLE]
-
-
-def _rank_correlation(a: Floats, b: Floats) -> float:
-    if not len(a) or not np.ptp(a) or not np.ptp(b):
-        return 0.0
-    mid_ranks = [
-        np.searchsorted(np.sort(x), x) + np.searchsorted(np.sort(x), x, "right") for x in (a, b)
-    ]
-    return float(np.corrcoef(mid_ranks)[0, 1])
 
 
 def _direction(values: Floats, shap: Floats) -> str:
@@ -88,7 +79,7 @@ def _direction(values: Floats, shap: Floats) -> str:
     values, shap = values[known], shap[known]
     if not len(values) or not np.ptp(values) or not np.ptp(shap):
         return "mixed"
-    trend = max(_rank_correlation(values, shap), np.corrcoef(values, shap)[0, 1], key=abs)
+    trend = max(rank_correlation(values, shap), np.corrcoef(values, shap)[0, 1], key=abs)
     return "mixed" if abs(trend) < 0.5 else "raises risk" if trend > 0 else "lowers risk"
 
 

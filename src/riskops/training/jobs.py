@@ -8,12 +8,16 @@ from pydantic import ConfigDict
 from riskops.core.frozen import Frozen
 from riskops.model.cutoffs import Cutoff
 from riskops.spec import Spec
+from riskops.stats.importance import agreement
 from riskops.training.curves import Points, curve_points
 from riskops.training.development import develop
 from riskops.training.folds import FINAL, Split
 from riskops.training.metrics import METRICS
 from riskops.training.problem import Part, Problem
 from riskops.training.results import Search
+from riskops.training.selection import importance
+
+_ROWS_COMPARED = 300
 
 
 class JobResult(Frozen):
@@ -26,6 +30,8 @@ class JobResult(Frozen):
     """Each algorithm's risks for the test rows, as doubles."""
     cutoffs: dict[str, Cutoff]
     curves: Points
+    agreement: float | None
+    """In the first outer fold, of the features' importance on its two sides."""
     predictor: dict[str, bytes]
     """The files of the final split's predictor."""
 
@@ -51,7 +57,11 @@ def run_job(
     in_order = sorted(candidates, key=lambda candidate: spec.algorithm.index(candidate.algorithm))
     trials = [trial for candidate in in_order for trial in candidate.trials]
     numbered = tuple(trial.model_copy(update={"number": i}) for i, trial in enumerate(trials))
-    wants_curves = not is_final and not split.repeat
+    wants_curves, agreed = not is_final and not split.repeat, None
+    if wants_curves and not split.fold:
+        agreed = agreement(
+            *(importance(winner.predictor, s, _ROWS_COMPARED) for s in (train, test))
+        )
     return JobResult(
         search=Search(
             name=split.name,
@@ -68,5 +78,6 @@ def run_job(
         curves=curve_points(spec.validation.learning_curves, winner, train, test)
         if wants_curves
         else {},
+        agreement=agreed,
         predictor=winner.predictor.files() if is_final else {},
     )

@@ -71,6 +71,7 @@ def train_model(
         folds=tuple(results[split.name].search for split in outer),
         final=last.search,
         curves=average_curves([results[split.name].curves for split in outer]),
+        agreement=results[outer[0].name].agreement,
         notes=tuple(_notes(spec, dataset, final, list(results.values()))),
     )
 

@@ -65,6 +65,8 @@ class Training:
     folds: tuple[Search, ...]
     final: Search
     curves: tuple[CurvePoint, ...] = ()
+    agreement: float | None = None
+    """Of the features' importance on the first outer fold's training and test rows."""
     notes: tuple[str, ...] = ()
     """What a reviewer should know about how the model was fitted."""
 

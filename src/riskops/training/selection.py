@@ -12,7 +12,6 @@ from riskops.training.problem import Bench, Part
 
 _SCOUT = Algorithm(name="lightgbm", params={"learning_rate": 0.1, "min_child_samples": 20})
 _SCOUT_ROUNDS = 60
-_ROWS_EXPLAINED = 1000
 
 
 def check_selection(spec: Spec, names: list[str]) -> None:
@@ -44,7 +43,7 @@ def select_features(part: Part) -> Bools | None:
     return np.asarray(kept | ~competing)
 
 
-def importance(predictor: Predictor, part: Part) -> Floats:
+def importance(predictor: Predictor, part: Part, most_rows: int = 1000) -> Floats:
     """Each feature's mean absolute SHAP value."""
-    rows = np.random.default_rng(part.problem.seed).permutation(part.rows)[:_ROWS_EXPLAINED]
+    rows = np.random.default_rng(part.problem.seed).permutation(part.rows)[:most_rows]
     return np.asarray(np.abs(predictor.contributions(part.problem.matrix[rows])).mean(axis=0))

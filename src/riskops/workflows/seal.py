@@ -97,7 +97,7 @@ def seal(
     unseen = dataset.rows.take(training.holdout.rows) if training.holdout else None
     if unseen is None and sites:
         unseen = next(iter(sites.values())).dataset.rows
-    explanations = explain(model, dataset.rows, training.development, unseen)
+    explanations = explain(model, dataset.rows, training.development, unseen, training.agreement)
     leading = [driver.name for driver in explanations.drivers]
     contents = Contents(
         title=spec.name,
