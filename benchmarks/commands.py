@@ -59,6 +59,7 @@ def table(rows, seed):
 
 
 def timings(rows):
+    """Yields each name, with its seconds."""
     Path("spec.yaml").write_text(SPEC)
     table(rows, 0).to_csv("rows.csv", index=False)
     frame = table(rows, 1)
@@ -82,7 +83,7 @@ def timings(rows):
 
 
 seconds = {}
-for rows in (20_000, 200_000):
+for rows in (20_000, 20_000, 200_000):  # The first round only warms the caches.
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["RISKOPS_HOME"] = folder + "/home"

@@ -1,6 +1,7 @@
 """Slips that would lose a file or mislead a reader."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import patients, write_spec
 
@@ -82,3 +83,11 @@ def test_a_file_without_a_spec_is_settled_by_options(tmp_path, rows):
     found = riskops.evaluate(file, baseline="points", encoding="cp1252", missing="?", **columns)
     clean = rows.assign(y=rows.y == 1, points=odd.points)
     assert found.evidence == riskops.evaluate(clean, baseline="points", **columns).evidence
+
+
+@pytest.mark.parametrize("form", ["str", "category"])
+def test_text_from_parquet_stays_text_in_a_spreadsheet(tmp_path, form):
+    rows = pd.DataFrame({"sex": ["male"], "age_years": 50, "creatinine_mg_dl": 1, "note": "=1+1"})
+    rows.astype({"note": form}).to_parquet(tmp_path / "rows.parquet")
+    calc_to("ckd_epi_2021", tmp_path / "rows.parquet", tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv").note[0] == "'=1+1"

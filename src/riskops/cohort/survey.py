@@ -13,6 +13,7 @@ from riskops.core.masking import SMALLEST_COUNT
 from riskops.core.names import name_key
 from riskops.core.sql import identifier, literal
 from riskops.sources.columns import infer_column, read_column, stray_text
+from riskops.sources.formats import is_text
 from riskops.sources.table import RawTable
 from riskops.spec.data import FileOptions
 
@@ -42,7 +43,7 @@ class Survey:
 def survey_table(raw: RawTable, options: FileOptions, outcome: str | None) -> Survey:
     if not raw.cells.num_rows:
         raise DataError(f"{raw.origin} has a header and no rows.")
-    text = [column for column in raw.cells.columns if pa.types.is_string(column.type)]
+    text = [column.cast(pa.string()) for column in raw.cells.columns if is_text(column.type)]
     missing = [m for m in _MISSING_MARKS if any(pc.index(c, m).as_py() >= 0 for c in text)]
     options = options.model_copy(update={"missing": tuple(missing)})
     typed, left_out = {}, {}
@@ -71,12 +72,12 @@ def survey_table(raw: RawTable, options: FileOptions, outcome: str | None) -> Su
     for name, column in typed.items():
         if name in (row_id, subject, outcome, *future, *times):
             continue
-        is_text = pa.types.is_string(column.type)
-        if distinct[name] > rows / 2 and (is_text or name in keys):
+        has_words = pa.types.is_string(column.type)
+        if distinct[name] > rows / 2 and (has_words or name in keys):
             left_out[name] = "it looks like an identifier or free text"
-        elif _CODE.search(name_key(name)) or (is_text and _holds_codes(column)):
+        elif _CODE.search(name_key(name)) or (has_words and _holds_codes(column)):
             categorical.append(name)
-        elif is_text and stray_text(raw, name, options):
+        elif has_words and stray_text(raw, name, options):
             left_out[name] = "it mixes numbers with other text"
     event = _event(outcome, typed[outcome])
     return Survey(missing, row_id, subject, time, categorical, future, outcome, event, left_out)

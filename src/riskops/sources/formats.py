@@ -52,6 +52,13 @@ def frame_block(frame: "pd.DataFrame") -> pa.Table:
     return pa.table(columns, names=[str(name) for name in frame.columns])
 
 
+def is_text(kind: pa.DataType) -> bool:
+    """Parquet files and data frames hold text in several forms."""
+    if pa.types.is_dictionary(kind):
+        return is_text(kind.value_type)
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
 def cell_text(value: Any) -> str:
     """A spreadsheet's or a program's value as a CSV file would hold it."""
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:

@@ -11,6 +11,7 @@ import pyarrow.parquet
 
 from riskops.core.errors import RiskopsError
 from riskops.core.files import replacing
+from riskops.sources.formats import is_text
 
 _FORMULA = r"^([=@\t\r]|[-+].*[^\d.eE+-]|[-+].*[\d.][-+])"
 
@@ -40,7 +41,10 @@ def _inert(table: pa.Table) -> pa.Table:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
 
     def escape(cells: pa.Array) -> pa.Array:
-        if not pa.types.is_string(cells.type):
+        if not is_text(cells.type):
+            return cells
+        cells = cells.cast(pa.string())
+        if not pc.any(pc.match_substring_regex(cells.unique(), _FORMULA)).as_py():
             return cells
         return pc.replace_substring_regex(cells, _FORMULA, r"'\1", max_replacements=1)
 
