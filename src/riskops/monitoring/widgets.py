@@ -19,6 +19,8 @@ from riskops.stats.performance import Figures
 
 _MOST_PLOTS = 8
 _MOST_BARS = 25
+_BANDS = 10
+_ROOMY = {"margin": {"t": 30, "r": 10, "l": 50}, "legend": {"orientation": "h", "y": 1.1}}
 _OVERALL = {
     "auroc": "AUROC",
     "oe_ratio": "Observed over expected",
@@ -124,13 +126,20 @@ def _curve(points: list[tuple[float, Estimate]]) -> Iterator[Any]:
 
 
 def _histogram(h: Histogram, counts: Floats) -> Any:
+    usual = np.array(h.shares)
     if h.kind == "category":
         names = ["rare or new", *h.levels]
     elif h.edges:
-        names = ["below", *(f"{a:.3g} to {b:.3g}" for a, b in pairwise(h.edges)), "above"]
+        inside = usual[2:-1]
+        band = ((np.cumsum(inside) - inside / 2) / inside.sum() * _BANDS).astype(np.int64)
+        firsts = np.unique(band, return_index=True)[1]
+        edges = [*np.array(h.edges)[firsts], h.edges[-1]]
+        names = ["below", *(f"{a:.3g} to {b:.3g}" for a, b in pairwise(edges)), "above"]
+        starts = [0, 1, *(2 + firsts), h.width - 1]
+        usual, counts = np.add.reduceat(usual, starts), np.add.reduceat(counts, starts)
     else:
         names = ["no", "yes"] if h.width == 3 else ["present"]
-    usual, current = np.array(h.shares), counts / counts.sum()
+    current = counts / counts.sum()
     larger = np.maximum(usual, current * (counts >= SMALLEST_COUNT))
     kept = [i for i in np.sort(np.argsort(-larger)[:_MOST_BARS]).tolist() if larger[i]]
     # A small bin is left blank, and the rest are too coarse for it to be had by subtraction.
@@ -146,7 +155,8 @@ def _histogram(h: Histogram, counts: Floats) -> Any:
 
 
 def _plot(title: str, data: Any, layout: dict[str, Any]) -> Any:
-    return show.plotly_data(title=plain(title), data=data, layout=layout, size=show.WidgetSize.HALF)
+    half = show.WidgetSize.HALF
+    return show.plotly_data(title=plain(title), data=data, layout=_ROOMY | layout, size=half)
 
 
 def _cells(figures: Figures, names: Iterable[str]) -> list[str]:
