@@ -12,16 +12,16 @@ data:
   omop: records/a
 
 concepts:                                  # CHECK all: the trial had case report forms, not codes
-  heart_attack: {codes: &infarct [ICD10CM/I21*, ICD10CM/I22*, ICD9CM/410*], where: setting = 'inpatient'}
-  stroke: {codes: &brain [ICD10CM/I63*, ICD9CM/434*], where: setting = 'inpatient'}
+  heart_attack: {codes: [ICD10CM/I21*, ICD10CM/I22*, ICD9CM/410*], where: setting = 'inpatient'}
+  stroke: {codes: [ICD10CM/I60*, ICD10CM/I61*, ICD10CM/I63*, ICD9CM/430, ICD9CM/431, ICD9CM/433.*1, ICD9CM/434*], where: setting = 'inpatient'}
   cardiovascular_death:
     codes: [ICD10CM/I2*, ICD10CM/I46*, ICD10CM/I50*, ICD10CM/I6*, ICD9CM/41*, ICD9CM/427.5, ICD9CM/428*, ICD9CM/43*]
     where: setting = 'inpatient'
     followed_by: {event: death, within: 30d}
   history:
     members:
-      mi: *infarct
-      stroke: *brain
+      mi: [ICD10CM/I21*, ICD10CM/I22*, ICD10CM/I25.2, ICD9CM/410*, ICD9CM/412]
+      stroke: [ICD10CM/I63*, ICD10CM/I69.3*, ICD10CM/Z86.73, ICD9CM/433.*1, ICD9CM/434*, ICD9CM/V12.54]
       pad: [ICD10CM/I70.2*, ICD10CM/I73.9, ICD9CM/440.2*, ICD9CM/443.9]
       coronary: [ICD10CM/I25*, ICD9CM/414*]
       aneurysm: [ICD10CM/I71.3*, ICD10CM/I71.4*, ICD9CM/441.4]

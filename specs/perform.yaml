@@ -13,19 +13,20 @@ data:
 
 concepts:
   scan: [CPT4/71275]                                                       # CHECK
+  report: [LOINC/19005-8]                                                  # CHECK: a labelled report, of either result
   embolism_seen: {codes: [LOINC/19005-8], where: text = 'Pulmonary embolism'}   # CHECK: the scan's result
   diagnosis: {domain: condition, known: visit_end}                         # none from the current encounter
   oxygen: [LOINC/59408-5, LOINC/2708-6]                                    # CHECK, and all below
   d_dimer: {codes: [LOINC/48065-7], bounded: limit}
   chronic_embolism: [ICD10CM/I27.82, ICD9CM/416.2]
-  vte: {codes: [ICD10CM/I26*, ICD10CM/I82.4*, ICD10CM/Z86.71*, ICD9CM/415.1*, ICD9CM/453.4*], known: visit_end}
-  malignancy: [ICD10CM/C*, ICD9CM/15*, ICD9CM/16*, ICD9CM/17*, ICD9CM/18*, ICD9CM/19*, ICD9CM/20*]
+  vte: {codes: [ICD10CM/I26*, ICD10CM/I82.4*, ICD10CM/Z86.71*, ICD9CM/415.1*, ICD9CM/453.4*, ICD9CM/V12.51, ICD9CM/V12.55], known: visit_end}
+  malignancy: [ICD10CM/C*, ICD9CM/14*, ICD9CM/15*, ICD9CM/16*, ICD9CM/17*, ICD9CM/18*, ICD9CM/19*, ICD9CM/20*]
   hemoptysis: [ICD10CM/R04.2, ICD9CM/786.3*]
   leg_swelling: [ICD10CM/R22.4*, ICD10CM/M79.89, ICD9CM/729.81]
-  leg_pain: [ICD10CM/M79.60*, ICD10CM/M79.66*, ICD9CM/729.5]
+  leg_pain: [ICD10CM/M79.604, ICD10CM/M79.605, ICD10CM/M79.606, ICD10CM/M79.65*, ICD10CM/M79.66*, ICD9CM/729.5]
   bedridden: [ICD10CM/Z74.01, ICD9CM/V49.84]
   fracture: [ICD10CM/S72*, ICD10CM/S82*, ICD9CM/82*]
-  estrogen: {descendants_of: [ATC/G03]}
+  estrogen: {descendants_of: [ATC/G03AA, ATC/G03AB, ATC/G03C, ATC/G03F]}
 
 variables:
   dx: {count: diagnosis, within: 1y, by_code: 1000, prefix: 3}
@@ -55,7 +56,8 @@ cohort:
 
 outcome:
   event: embolism_seen
-  window: 2d
+  reported_by: report                      # a scan that nobody labelled is not a negative
+  window: 4d                               # from the eve, so three days for the report
   incomplete_follow_up: negative           # the result is known with the scan
 
 features: [age, sex, race, ethnicity, "dx_*", "rx_*", "lab_*", "change_*"]
@@ -93,7 +95,10 @@ validation:
       omop: records/b
 
 thresholds:
-  avoid_scan: {below: 0.2}                 # CHECK: the paper set this on balanced data, so it is high for true risks
+  avoid_scan: {below: 0.2, set_at_prevalence: 0.5}    # the paper's cut-off, moved from its balanced scale
+
+gates:
+  ruling out misses few emboli: thresholds.avoid_scan.sensitivity.estimate >= 0.95
 
 subgroups:
   - outpatient: NOT admitted

@@ -43,6 +43,10 @@ variables:
     WHEN cpt BETWEEN 33016 AND 33799 THEN 'cardiac'
     WHEN cpt BETWEEN 44005 AND 44799 THEN 'intestinal'
     WHEN cpt BETWEEN 47562 AND 47620 THEN 'gallbladder_appendix_adrenal_spleen' END
+  high_risk_operation: >-                  # CHECK: in the chest or the peritoneum, or on the aorta; else unknown
+    CASE WHEN cpt BETWEEN 32035 AND 33999 OR cpt BETWEEN 34701 AND 34848 OR cpt BETWEEN 35081 AND 35103
+    OR cpt BETWEEN 43500 AND 44979 OR cpt BETWEEN 47010 AND 48999 THEN true
+    WHEN cpt BETWEEN 10004 AND 31899 OR cpt BETWEEN 65091 AND 69990 THEN false END
 
 cohort:
   index: {event: listing, pick: every}
@@ -68,7 +72,7 @@ baseline:
   - {name: NSQIP, risk: nsqip_percent / 100}
   - score: rcri
     inputs:
-      high_risk_surgery: coalesce(operation_kind <> 'orthopedic', false)   # CHECK
+      high_risk_surgery: high_risk_operation
       heart_failure: has_congestive_heart_failure
       creatinine_mg_dl: lab_creatinine
   - score: gupta_mica

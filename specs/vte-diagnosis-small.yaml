@@ -30,7 +30,7 @@ concepts:
   organ_failure: [ICD10CM/I50*, ICD10CM/J96*, ICD9CM/428*, ICD9CM/518.8*]
   infarct: [ICD10CM/I21*, ICD10CM/I63*, ICD9CM/410*, ICD9CM/434*]
   inflammation: [ICD10CM/A4*, ICD10CM/J1*, ICD10CM/M05*, ICD10CM/M06*, ICD10CM/M32*, ICD9CM/038*, ICD9CM/486, ICD9CM/714*]
-  hormone: {descendants_of: [ATC/G03]}
+  hormone: {descendants_of: [ATC/G03AA, ATC/G03AB, ATC/G03C, ATC/G03F, ATC/G03XC, ATC/L02BA]}
 
 variables:
   lab: {last: lab, within: 3y, lag: 30d}

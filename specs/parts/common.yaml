@@ -4,7 +4,9 @@ concepts:
   emergency: [Visit/ER, Visit/ERIP]
   specialist: [Medicare Specialty/*]       # CHECK: must be a visit's source code, or an observation
   smoking: [LOINC/72166-2]                 # CHECK: a smoker's answer must start with "current"
-  operation: [CPT4/1*, CPT4/2*, CPT4/30*, CPT4/31*, CPT4/32*, CPT4/33*, CPT4/34*, CPT4/35*, CPT4/37*, CPT4/38*, CPT4/39*, CPT4/4*, CPT4/5*, CPT4/6*]   # CHECK
+  operation:                               # CHECK: CPT's surgery, less skin, eye, ear and common minor procedures
+    codes: [CPT4/193*, CPT4/21*, CPT4/22*, CPT4/23*, CPT4/24*, CPT4/25*, CPT4/26*, CPT4/27*, CPT4/28*, CPT4/298*, CPT4/32*, CPT4/33*, CPT4/34*, CPT4/35*, CPT4/37*, CPT4/38*, CPT4/39*, CPT4/4*, CPT4/5*, CPT4/60*, CPT4/61*, CPT4/63*]
+    except: ["CPT4/*F", CPT4/432*, CPT4/453*, CPT4/46600, CPT4/517*, CPT4/52000, CPT4/574*, CPT4/58100, CPT4/5830*, CPT4/590*]
   lab:                                     # CHECK: the codes and units that your laboratory uses
     bounded: limit
     members:

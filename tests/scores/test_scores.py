@@ -113,3 +113,9 @@ def test_a_sites_own_score_is_stored_as_its_formula(tmp_path):
 def test_mistakes_are_named(tmp_path, text, message):
     with pytest.raises(riskops.SpecError, match=message):
         riskops.check(write_spec(tmp_path, text))
+
+
+def test_age_counts_in_completed_years(shared):
+    row = pd.read_csv(shared / "reference/scores/vectors/revised_geneva.csv").iloc[[0] * 3]
+    scores = riskops.calc("revised_geneva", row.assign(age_years=[65, 65.9, 66])).score
+    assert scores[0] == scores[1] == scores[2] - 1

@@ -153,7 +153,7 @@ def test_training_batch_raw_events_and_lookups_agree(site, records):
 
 
 def test_warns_of_a_short_history_and_of_strange_codes(site):
-    event = {"code": "ICD10CM/E11.9", "time": "2024-02-27"}
+    event = {"code": "ICD10CM/E11.9", "domain": "condition", "time": "2024-02-27"}
     patient = {"time": "2024-03-01", "birth": "1950-01-01", "sex": "male", "events": [event]}
     sound = patient | {"observed_from": "2022-03-01"}
     short = patient | {"observed_from": "2024-02-23"}

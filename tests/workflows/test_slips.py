@@ -91,3 +91,69 @@ def test_text_from_parquet_stays_text_in_a_spreadsheet(tmp_path, form):
     rows.astype({"note": form}).to_parquet(tmp_path / "rows.parquet")
     calc_to("ckd_epi_2021", tmp_path / "rows.parquet", tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv").note[0] == "'=1+1"
+
+
+def coarse(rows, seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(1 * (rng.random((rows, 6)) < 0.04)).add_prefix("x")
+    return frame.assign(y=1 * (rng.random(rows) < 0.1 + 0.1 * frame.sum(axis=1)))
+
+
+def test_with_coarse_features_a_new_site_passes_and_a_sorted_copy_does_not(tmp_path):
+    riskops.train(write_spec(tmp_path, "", coarse(2000, 0)))
+    for rows in (300, 2000):
+        assert not riskops.validate("test/1", coarse(rows, 1)).warnings
+    with pytest.raises(riskops.DataError, match="was fitted to these rows"):
+        riskops.validate("test/1", coarse(2000, 0).sort_values("y"))
+
+
+def test_a_share_of_training_rows_is_warned_of(tmp_path):
+    riskops.train(write_spec(tmp_path, "", patients(400)))
+    mixed = pd.concat([patients(600, seed=1), patients(400).head(200)])
+    assert "About 25% of these rows" in riskops.validate("test/1", mixed).warnings[0]
+
+
+def test_a_holdout_too_small_to_judge_is_refused_before_fitting(tmp_path):
+    with pytest.raises(riskops.DataError, match="the holdout needs 11 patients with"):
+        riskops.plan(write_spec(tmp_path, "validation: {holdout: 0.05}", patients(400)))
+
+
+def test_a_baseline_that_only_a_site_can_judge_is_reported(tmp_path):
+    patients(300, seed=1).to_csv(tmp_path / "far.csv", index=False)
+    text = """
+    baseline: {name: old, points: a}
+    validation: {outer: 2, external: {far: {table: far.csv}}}
+    """
+    rows = patients(40).assign(y=np.arange(40) // 32)
+    assert "Figures at far" in riskops.train(write_spec(tmp_path, text, rows)).report.read_text()
+
+
+def test_a_number_that_means_missing_matches_however_it_is_written(tmp_path, rows):
+    options = {"risk": "risk", "outcome": "y", "baseline": "b"}
+    clean = riskops.evaluate(rows, **options).evidence
+    rows.fillna({"b": -99}).to_csv(tmp_path / "rows.csv", index=False)
+    rows.fillna({"b": -99}).to_excel(tmp_path / "rows.xlsx", index=False)
+    for file, how in (
+        ("rows.csv", {"missing": "-99"}),
+        ("rows.xlsx", {"missing": "-99,0", "decimal": ","}),
+    ):
+        found = riskops.evaluate(tmp_path / file, **options, **how).evidence
+        assert found.baseline["auroc"] == clean.baseline["auroc"]
+
+
+def test_the_source_is_judged_after_the_study_period_and_not_before(tmp_path):
+    rows = patients(2000).assign(day=np.datetime64("2010-01-01") + np.arange(2000), n=range(2000))
+    text = """
+    data: {id: n, time: day}
+    cohort: {development_only: {period: "day BETWEEN '2011-01-01' AND '2013-12-31'"}}
+    """
+    riskops.train(write_spec(tmp_path, text, rows))
+    found = riskops.monitor("test/1", source=True)
+    assert found.rows == found.outcomes.judged == (rows.day >= "2014-01-01").sum()
+
+
+def test_a_cut_off_from_a_balanced_sample_moves_to_the_true_rate(tmp_path):
+    rows, text = patients(), "thresholds: {low: {below: 0.2, set_at_prevalence: 0.5}}"
+    riskops.train(write_spec(tmp_path, text, rows))
+    cutoff, rate = riskops.load("test/1").bundle.cutoffs["low"].risk, rows.y.mean()
+    assert cutoff / (1 - cutoff) == pytest.approx(0.25 * rate / (1 - rate))

@@ -43,6 +43,8 @@ def predict(
     version = f"{result.name}/{result.version}"
     if not result.approved:
         note(f"{version} is not approved. Its risks are marked so, and are not for patient care.")
+    if as_of and not result.rows:
+        note("Nobody became eligible. If that is unusual, check that the source is up to date.")
     if as_json:
         return print_json(dict(result) | {"rows": masked(result.rows)})
     places = (result.out, result.table, result.worklist, result.logged and "the prediction log")

@@ -61,6 +61,9 @@ def plan(
     )
     rows, patients, events = map(show_count, (result.rows, result.patients, result.events))
     say(f"{rows} rows of {patients} patients, with {events} events.")
+    if (own := result.development).rows != result.rows:
+        rows, events = show_count(own.rows), show_count(own.events)
+        say(f"The model learns from {rows} rows, with {events} events.")
     shown = ", ".join(result.features[:40]) + (", ..." if len(result.features) > 40 else "")
     say(f"{len(result.features):,} features: {shown}")
     size = result.sample_size

@@ -18,6 +18,7 @@ from riskops.cli.output import (
     progress_bar,
     say,
 )
+from riskops.core.masking import show_count
 
 if TYPE_CHECKING:
     from riskops.workflows.train import Trained
@@ -76,6 +77,8 @@ def print_trained(result: "Trained") -> None:
         f"Registered {result.name}/{result.version}: "
         f"{result.rows:,} rows, {result.events:,} events."
     )
+    if (judged := result.evidence).rows != result.rows:
+        say(f"Judged on {show_count(judged.rows)} rows, with {show_count(judged.events)} events.")
     print_evidence(result.evidence)
     for name, passed in result.gates.items():
         say(f"Gate `{name}`: {'passed' if passed else 'FAILED'}")

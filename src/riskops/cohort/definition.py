@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,9 @@ from riskops.core.arrays import Bools, Floats
 from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
 from riskops.sources.columns import Kind
+
+if TYPE_CHECKING:
+    from riskops.cohort.dataset import Rows
 
 MISSING_LEVEL = "missing"
 
@@ -112,6 +115,10 @@ class Definition(Frozen):
             unsure |= skipped
         in_cohort = pa.array(~outside, mask=unsure & ~outside)
         return values, Membership(pa.array(reason, pa.string()), in_cohort)
+
+    def warnings(self, rows: "Rows") -> list[tuple[Bools, str]]:
+        """What was amiss in reading some of the rows, each with those rows."""
+        return []
 
     @cached_property
     def _optional_results(self) -> dict[str, set[str]]:

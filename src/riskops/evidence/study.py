@@ -132,6 +132,9 @@ class Study:
 
     def _rescored(self, held: HeldOut) -> tuple[Ints, Floats] | None:
         times = self.dataset.rows.index_time
+        index = self.spec.cohort.index
+        if index and not (index.every or self.spec.analyses.stay):
+            return None  # Each row is an episode of its own.
         if times.null_count or self.spec.prevalence or len(np.unique(self.stays)) == len(times):
             return None
         day = times.cast(pa.timestamp("us")).cast(pa.int64()).to_numpy() / _MICROSECONDS_A_DAY

@@ -38,6 +38,14 @@ LABELS = {
 HEADLINE = ("auroc", "harrell_c", "brier", "oe_ratio", "calibration_slope")
 """The statistics for a summary."""
 
+CAUTIONS = {
+    "synthetic_data": "It was trained on made-up records, so it says nothing about medicine.",
+    "quick": "This was a quick run, with fewer folds and trials than the spec asks for.",
+    "uncorrected_sampling": "Cases were oversampled and the risks were not corrected, so they run "
+    "too high.",
+}
+"""For each mark that a version can have."""
+
 
 def show_estimate(figure: Estimate | None) -> str:
     if not figure:

@@ -3,6 +3,7 @@
 from typing import Self
 
 import numpy as np
+from scipy.special import expit, logit
 
 from riskops.core.arrays import Bools, Floats
 from riskops.core.frozen import Frozen
@@ -18,10 +19,11 @@ class Cutoff(Frozen):
     @classmethod
     def fit(cls, rule: ThresholdRule, risk: Floats, event: Bools, weight: Floats) -> Self:
         """Meet the rule on risks that were predicted for rows the model had not seen."""
-        if rule.risk is not None:
-            return cls(risk=rule.risk)
-        if rule.below is not None:
-            return cls(risk=rule.below, below=True)
+        if stated := rule.risk or rule.below:
+            if rule.set_at_prevalence:
+                shift = logit(np.average(event, weights=weight)) - logit(rule.set_at_prevalence)
+                stated = float(expit(logit(stated) + shift))
+            return cls(risk=stated, below=bool(rule.below))
         if rule.top is not None:
             return cls(risk=_just_above(risk, np.ones(len(risk)), 1 - rule.top))
         if rule.specificity is not None:

@@ -107,7 +107,7 @@ class RiskModel:
             risk=risk,
             flags={name: cutoff.flags(risk) for name, cutoff in self.cutoffs.items()},
             baseline=baselines[0].read(rows.values) if baselines else None,
-            warnings=list(self.encoding.strangers(matrix)),
+            warnings=[*self.definition.warnings(rows), *self.encoding.strangers(matrix)],
         )
 
     def explain(self, rows: Rows) -> Floats:

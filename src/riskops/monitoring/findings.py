@@ -11,7 +11,7 @@ State = Literal["alert", "unsure", "ok", "too little data"]
 
 _FEED = "Check the feed"
 ADVICE = {
-    "missing": f"{_FEED}: an interface may be down, or a code may have changed.",
+    "missing": f"{_FEED}: an interface may have stopped or started, or a code may have changed.",
     "range": f"{_FEED} for a new unit, device or placeholder value.",
     "unseen": f"{_FEED} for new or renamed codes. Map them back, or retrain.",
     "frozen": f"{_FEED}: it may be sending a default or a stale value.",

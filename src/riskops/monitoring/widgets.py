@@ -10,6 +10,7 @@ from evidently.legacy.renderers import html_widgets as show
 
 from riskops.core.arrays import Floats
 from riskops.core.masking import SMALLEST_COUNT, show_count
+from riskops.evidence.characteristics import short
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.profile import Histogram
 from riskops.evidence.wording import show_estimate
@@ -55,7 +56,7 @@ def widgets(title: str, review: Review) -> list[Any]:
     parts += _table(
         "Alerts, with variables ranked by their effect on the risk",
         ["What changed, and what to do", "Kind"],
-        [(each.message, each.kind) for each in alarms],
+        [(each.message.replace("`", ""), each.kind) for each in alarms],
     )
     parts += _table("Notes", [""], [[note] for note in review.notes])
     rank = {each.variable: i for i, each in enumerate(alarms)} | {"risk": -1}
@@ -134,7 +135,7 @@ def _histogram(h: Histogram, counts: Floats) -> Any:
         band = ((np.cumsum(inside) - inside / 2) / inside.sum() * _BANDS).astype(np.int64)
         firsts = np.unique(band, return_index=True)[1]
         edges = [*np.array(h.edges)[firsts], h.edges[-1]]
-        names = ["below", *(f"{a:.3g} to {b:.3g}" for a, b in pairwise(edges)), "above"]
+        names = ["below", *(f"{short(a)} to {short(b)}" for a, b in pairwise(edges)), "above"]
         starts = [0, 1, *(2 + firsts), h.width - 1]
         usual, counts = np.add.reduceat(usual, starts), np.add.reduceat(counts, starts)
     else:
@@ -151,6 +152,8 @@ def _histogram(h: Histogram, counts: Floats) -> Any:
         for name, (y, colour) in bars.items()
     ]
     axis = {"tickvals": list(range(len(kept))), "ticktext": ticks, "automargin": True}
+    if any(0 < counts[i] < SMALLEST_COUNT for i in kept):
+        axis["title"] = {"text": f"Bars of under {SMALLEST_COUNT} rows are left out"}
     return _plot(h.name, data, {"xaxis": axis, "yaxis": {"tickformat": ".0%"}})
 
 

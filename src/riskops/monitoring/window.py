@@ -22,7 +22,7 @@ from riskops.registry.bundle import Bundle
 from riskops.sources.table import Tabular
 from riskops.spec import Spec
 from riskops.stats.outcomes import Outcomes
-from riskops.training.fitted_rows import development_rows
+from riskops.training.fitted_rows import development_rows, is_kept
 
 _SEEN = "Calibration is not judged on the rows that the model was fitted to."
 
@@ -92,7 +92,7 @@ def window_from_log(
 
 
 def window_from_data(data: "Tabular | None", bundle: Bundle, now: datetime) -> Window:
-    """Without `data`, the rows of the spec's own source that the model was not fitted to."""
+    """Without `data`, the spec's own source, from after the rows that the model was fitted to."""
     spec, model, definition = _as_it_is_now(bundle.spec), bundle.model, bundle.model.definition
     if isinstance(definition, TableDefinition):
         pieces = definition.read(expand(spec.table.table) if data is None else data)
@@ -100,35 +100,42 @@ def window_from_data(data: "Tabular | None", bundle: Bundle, now: datetime) -> W
         pieces = definition.changed(data=spec.data).read(data)
     rows = Rows.joined(pieces)
     rows = rows.take(np.flatnonzero(rows.membership.in_cohort.fill_null(True)))
-    nobody = np.zeros(len(rows), dtype=bool)
-    known, seen = Known(Outcomes.binary(nobody), nobody, ~nobody), nobody
-    notes: list[str] = []
+    nobody, times = np.zeros(len(rows), dtype=bool), rows.index_time.to_numpy(zero_copy_only=False)
+    seen = development_rows(rows, definition, bundle.lineage)
+    known, notes = Known(Outcomes.binary(nobody), nobody, ~nobody), []
     try:
         dataset = build_dataset_like(definition, spec, data)
     except SpecError:
         notes.append("The data lacks a column that the outcome needs.")
     else:
-        place = outcomes.find(rows.keys, dataset.rows.keys)
-        known = outcomes.known_from_dataset(dataset, place)
-        seen = development_rows(dataset.rows, definition, bundle.lineage)
-        seen = np.append(seen | (dataset.fingerprint == bundle.record.data_fingerprint), False)
-        seen = seen[place]
-        has_blanks = any(step.name == "outcome unknown" for step in dataset.attrition)
-        eligible = (known.arrived | has_blanks) & ~seen
+        known = outcomes.known_from_dataset(dataset, outcomes.find(rows.keys, dataset.rows.keys))
+        if not is_kept(bundle.digest):
+            as_trained = build_dataset_like(definition, bundle.spec, data)
+            if as_trained.fingerprint == bundle.record.data_fingerprint:
+                seen = outcomes.find(rows.keys, as_trained.rows.keys) >= 0
         if "uncorrected_sampling" in dataset.marks:
-            eligible = nobody
+            known = replace(known, eligible=nobody)
             notes.append("Calibration is not judged on a case-control sample.")
-        known = replace(known, eligible=eligible)
+        elif not any(step.name == "outcome unknown" for step in dataset.attrition):
+            known = replace(known, eligible=known.arrived)
         notes += [_SEEN] * bool(seen.any())
-    times = rows.index_time.to_numpy(zero_copy_only=False)
+    recent = ~nobody if data is not None else ~seen
+    if data is None and seen.any():
+        recent &= ~(times <= times[seen].max())
     if len(rows) and not rows.index_time.null_count and _favours_early_cases(spec):
         now = min(now, times.max().item())
+    closed, judged = outcomes.has_closed(times, spec.outcome, now), recent & ~seen
+    if known.eligible.any() and (left := int((closed & judged & ~known.eligible).sum())):
+        notes.append(
+            f"{show_count(left)} rows are not judged, because the spec's rules for the outcome "
+            "and for follow-up leave them out."
+        )
     return Window(
         rows=rows,
         risk=model.risk(rows) if len(rows) else np.empty(0),
-        recent=~seen if data is None else ~nobody,
-        closed=outcomes.has_closed(times, spec.outcome, now),
-        known=known,
+        recent=recent,
+        closed=closed,
+        known=replace(known, eligible=known.eligible & judged),
         treated=nobody,
         rivals=tuple(_baseline(b.name, b.read(rows.values), b.is_risk) for b in _first(bundle)),
         subgroups={g.name: Levels.of(g.read(rows.values)) for g in definition.subgroups},
@@ -142,9 +149,10 @@ def _favours_early_cases(spec: Spec) -> bool:
 
 
 def _as_it_is_now(spec: Spec) -> Spec:
-    if not getattr(spec.data, "as_of", None):
-        return spec
-    return spec.model_copy(update={"data": spec.data.model_copy(update={"as_of": None})})
+    """Without the limits that held only for development."""
+    latest = {"as_of": None} if hasattr(spec.data, "as_of") else {}
+    cohort = spec.cohort.model_copy(update={"development_only": {}})
+    return spec.model_copy(update={"data": spec.data.model_copy(update=latest), "cohort": cohort})
 
 
 def _first(bundle: Bundle) -> tuple[BaselineColumn, ...]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from riskops.cohort.attrition import AttritionStep
+from riskops.core.arrays import Ints
 from riskops.evidence.characteristics import Characteristic, characteristics, missingness
 from riskops.evidence.curves import Plots
 from riskops.evidence.evidence import Counted, Evidence
@@ -21,7 +22,10 @@ from riskops.stats.sample_size import SampleSize
 class Cohort:
     size: Counted
     rows: int
+    development: Counted
+    """The rows that the model was fitted to; at a site, all."""
     patients: int
+    """Of those rows."""
     censored: int
     features: int
     attrition: tuple[AttritionStep, ...]
@@ -30,12 +34,14 @@ class Cohort:
     unscored: dict[str, dict[str, int]]
 
     @classmethod
-    def of(cls, study: Study, leading: list[str]) -> Self:
+    def of(cls, study: Study, leading: list[str], development: Ints | None = None) -> Self:
         dataset = study.dataset
+        fitted = slice(None) if development is None else development
         return cls(
             size=Counted(**counts(dataset.outcomes.event)),
             rows=len(dataset),
-            patients=len(set(dataset.rows.patients.tolist())),
+            development=Counted(**counts(dataset.outcomes.event[fitted])),
+            patients=len(set(dataset.rows.patients[fitted].tolist())),
             censored=int(dataset.outcomes.censored.sum()),
             features=len(dataset.definition.features),
             attrition=dataset.attrition,

@@ -12,7 +12,7 @@ from riskops.core import settings
 from riskops.core.durations import format_duration
 from riskops.core.files import write_private
 from riskops.core.masking import SMALLEST_COUNT, is_small, show_count
-from riskops.evidence.wording import HEADLINE, LABELS
+from riskops.evidence.wording import CAUTIONS, HEADLINE, LABELS
 from riskops.report import charts, verdict
 from riskops.report.contents import Contents
 from riskops.spec.analyses import MAIN_OUTCOME
@@ -22,11 +22,12 @@ _UNITS = {"y": "year", "d": "day", "h": "hour", "min": "minute"}
 
 def render_report(contents: Contents) -> str:
     page = _templates().get_template("report.html")
+    judged = (contents.evidence, *contents.evidence.external.values())
     return page.render(
         vars(contents),
         headline=verdict.headline(contents.evidence),
         findings=list(verdict.findings(contents)),
-        rival=next(iter(contents.evidence.baselines), None),
+        rival=next((name for part in judged for name in part.baselines), None),
         made=datetime.now(UTC),
     )
 
@@ -52,6 +53,7 @@ def _templates() -> Environment:
     pages.filters["departure"] = _departure
     pages.globals |= {"charts": charts, "labels": LABELS, "key_figures": HEADLINE}
     pages.globals |= {"smallest": SMALLEST_COUNT, "main_outcome": MAIN_OUTCOME}
+    pages.globals["cautions_for"] = CAUTIONS
     return pages
 
 

@@ -12,6 +12,8 @@ Tone = Literal["good", "unsure", "bad", "plain"]
 
 _CLOSE = (0.8, 1.25)
 """The range within which a ratio that should be 1 is called close."""
+_MOST_RULED_OUT = 0.1
+"""The share of events past which a rule-out is shown as a fault."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,9 @@ def findings(contents: Contents) -> Iterator[Sentence]:
     if "auroc" not in evidence.model:
         return
     yield _ranking(evidence)
+    for name, pair in list(evidence.baselines.items())[1:]:
+        if (gap := pair.difference.get("auroc")) and _side(gap, 0) < 0:
+            yield Sentence("Another baseline", f"Where it applies, {name} ranks better.", "bad")
     yield _calibration(evidence.model)
     for name, figures in evidence.thresholds.items():
         if {"share_flagged", "sensitivity"} <= figures.keys():
@@ -54,7 +59,8 @@ def findings(contents: Contents) -> Iterator[Sentence]:
                 else f"From a risk of {cutoff.risk:.1%} it flags {_percent(share)} of patients, "
                 f"and catches {_percent(caught)} of the events."
             )
-            yield Sentence(f"Threshold “{name}”", text)
+            is_unsafe = cutoff.below and 1 - caught > _MOST_RULED_OUT
+            yield Sentence(f"Threshold “{name}”", text, "bad" if is_unsafe else "plain")
     if evidence.subgroups:
         yield _subgroups(evidence)
     for name, site in evidence.external.items():
@@ -129,6 +135,8 @@ def _subgroups(evidence: Evidence) -> Sentence:
     areas = {name: group.model["auroc"].estimate for name, group in judged.items()}
     weakest = min(areas, key=areas.__getitem__)
     text = f"AUROC runs from {areas[weakest]:.2f} ({weakest}) to {max(areas.values()):.2f}."
+    if len(areas) == 1:
+        text = f"AUROC is {areas[weakest]:.2f} ({weakest})."
     behind = [n for n, g in judged.items() if g.difference and _side(g.difference["auroc"], 0) < 0]
     off = [name for name, group in judged.items() if _is_off(group.model.get("oe_ratio"))]
     for fault, names in (("The baseline is better", behind), ("Risks are off", off)):

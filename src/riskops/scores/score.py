@@ -25,6 +25,7 @@ class Input(Frozen):
     means: str = ""
     unit: str = ""
     range: tuple[float, float] | None = Field(None, description="Valid values, ends included.")
+    completed: bool = Field(False, description="Whether it is rounded down first, as an age is.")
     levels: tuple[str, ...] = ()
     optional: bool = Field(False, description="Whether the formula has a term for its absence.")
 
@@ -32,7 +33,7 @@ class Input(Frozen):
     def _one_kind(self) -> Self:
         if self.range and (self.levels or self.range[0] > self.range[1]):
             raise ValueError("Give `range: [lowest, highest]` or `levels`, and not both.")
-        if self.unit and not self.range:
+        if (self.unit or self.completed) and not self.range:
             raise ValueError("A number needs its valid `range`.")
         return self
 
@@ -123,7 +124,8 @@ class Score(Frozen):
             if name not in self.inputs:
                 hint = did_you_mean(name, self.inputs) or f" It has {', '.join(self.inputs)}."
                 raise ValueError(f"{self.title} has no input `{name}`.{hint}")
-        return {n: enclosed(given[n]) if n in given else identifier(n) for n in self.inputs}
+        named = {n: enclosed(given[n]) if n in given else identifier(n) for n in self.inputs}
+        return {n: f"floor({sql})" if self.inputs[n].completed else sql for n, sql in named.items()}
 
 
 def _label(source: str) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 from riskops.cohort.records.definition import RecordsDefinition
 from riskops.model import RiskModel
 from riskops.serving.sent import Sent
-from riskops.spec.data import source_key
 
 _DAY = date(2024, 3, 1)
 _DOMAINS = {"rxnorm": "drug", "atc": "drug", "loinc": "measurement", "visit": "visit"}
@@ -41,6 +40,6 @@ def _events(definition: RecordsDefinition) -> list[dict[str, Any]]:
     events = []
     for code in list(dict.fromkeys([*named, *definition.common_codes]))[:2]:
         events.append({"code": code, "time": str(_DAY - timedelta(days=10))})
-        if source_key(definition.data) == "omop":
+        if definition.states_domains:
             events[-1]["domain"] = _DOMAINS.get(code.split("/")[0].lower(), "condition")
     return events

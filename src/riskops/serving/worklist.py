@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from riskops.cohort import Rows
 from riskops.core.arrays import Floats
 from riskops.core.durations import format_duration
+from riskops.evidence.wording import CAUTIONS
 from riskops.model.risk_model import Scores
 from riskops.serving.reasons import main_reasons
 from riskops.serving.scorer import Scorer
@@ -50,6 +51,7 @@ class Worklist:
             window=format_duration(scorer.bundle.spec.outcome.window),
             cutoffs=scorer.model.cutoffs,
             days=self._days,
+            cautions=[CAUTIONS[mark] for mark in scorer.bundle.record.marks],
             total=self._total,
             outside=self._outside,
             flagged=self._flagged,

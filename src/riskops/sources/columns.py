@@ -1,5 +1,6 @@
 """What a column holds, decided from all of its cells, and reading cells as that kind."""
 
+import re
 from collections.abc import Callable
 from typing import Literal
 
@@ -37,6 +38,7 @@ _WHOLE = r"^-?(0|[1-9]\d{0,14})(\.0)?$"
 _QUANTITY = r"^[$€£]?[-+]?[\d.,\pZ]*\d(\pZ?[%$€£]|\pZ[\pL/]{1,8})?$"
 _BOUND = r"^[<>≤≥]=? ?[\d.,]+$"
 _SPELT = r"^(0\d+(\.\d+)?|\d+\.\d*0|\d+[eE]\d+)$"
+_PADDED = r"^(-?\d+)(?:[.,]00?)?$"
 _CODE = r"^0\d+$|^0\d+\.\d|^-?\d{16,}$"
 
 
@@ -150,6 +152,9 @@ def _distinct(raw: RawTable, name: str, options: FileOptions) -> tuple[pa.Array,
         values = pc.coalesce(digits, values.cast(pa.string()))
     text = pc.utf8_trim_whitespace(values.cast(pa.string()))
     is_missing = pc.is_in(text, pa.array(["", *options.missing], pa.string()))
+    if numbers := [m[1] for word in options.missing if (m := re.fullmatch(_PADDED, word))]:
+        bare = pc.replace_substring_regex(text, _PADDED, r"\1")  # So that -99 is also -99.0.
+        is_missing = pc.or_(is_missing, pc.is_in(bare, pa.array(numbers)))
     return pc.if_else(is_missing, None, text), encoded.indices
 
 

@@ -103,7 +103,16 @@ def _workbook(file: Path, options: FileOptions) -> Iterator[pa.Table]:
     if chosen not in filled:
         setting = options.naming("sheet")
         raise DataError(f"{file} has these filled sheets: {filled}. Name one in {setting}.")
-    rows = [[cell_text(cell) for cell in row] for row in sheets[chosen].to_python()]
+
+    def text(cell: Any) -> str:
+        """A number is written with the mark that the sheet's text is said to use."""
+        return (
+            cell_text(cell).replace(".", options.decimal or ".")
+            if type(cell) is float
+            else cell_text(cell)
+        )
+
+    rows = [list(map(text, row)) for row in sheets[chosen].to_python()]
     header, *body = rows[_header_position(rows[:_HEAD_LINES]) or 0 :]
     columns = [pa.array([row[i] for row in body], pa.string()) for i in range(len(header))]
     yield _without_blank_rows(pa.table(columns, names=header))

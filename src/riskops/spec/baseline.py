@@ -12,8 +12,8 @@ from riskops.core.frozen import Frozen
 from riskops.scores import Score, load_score
 from riskops.spec.fields import Text, exactly_one, one_or_many
 
-_SAME_HORIZON = 0.02
-"""So that a window of 1825d is five years."""
+_SAME_HORIZON = 0.035
+"""So that 1825d is five years, and 31d from the eve of an operation is 30 days from it."""
 
 
 def _found(score: Any) -> Any:

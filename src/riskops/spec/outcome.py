@@ -52,6 +52,9 @@ class Outcome(Frozen):
     after: Duration = Field(timedelta(0), description="Rows with an event this early leave.")
     follow_up: FollowUp | None = None
     until: Until | None = Field(None, description="In records, an event that closes the window.")
+    reported_by: Names = Field(
+        (), description="In records, a row without one of these events in its window leaves."
+    )
     competing: Competing | None = None
     incomplete_follow_up: IncompleteFollowUp | None = Field(
         None, description="What to do with rows observed for less than the window."

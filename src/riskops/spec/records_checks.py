@@ -9,7 +9,7 @@ from riskops.spec.concepts import Catalogue
 from riskops.spec.data import OmopData, TableData
 from riskops.spec.outcome import CompetingColumns
 from riskops.spec.root import Spec
-from riskops.spec.variables import Aggregate
+from riskops.spec.variables import OF_VALUES, Aggregate
 
 Findings = Iterator[tuple[KeyPath, str]]
 
@@ -83,6 +83,7 @@ def _needing_records(spec: Spec) -> Iterator[KeyPath]:
         ("cohort", "index"): spec.cohort.index,
         ("cohort", "observed_before"): spec.cohort.observed_before,
         ("outcome", "until"): spec.outcome.until,
+        ("outcome", "reported_by"): spec.outcome.reported_by,
         ("outcome", "competing"): isinstance(spec.outcome.competing, tuple),
     }
     yield from (path for path, value in stated.items() if value)
@@ -92,6 +93,7 @@ def _needing_records(spec: Spec) -> Iterator[KeyPath]:
 def _mentions(spec: Spec) -> Iterator[tuple[KeyPath, tuple[str, ...]]]:
     outcome, index = spec.outcome, spec.cohort.index
     yield ("outcome", "event"), outcome.event
+    yield ("outcome", "reported_by"), outcome.reported_by
     if isinstance(outcome.competing, tuple):
         yield ("outcome", "competing"), outcome.competing
     if outcome.until:
@@ -116,6 +118,12 @@ def _tangles(spec: Spec, catalogue: Catalogue) -> Findings:
                 catalogue[n].followed_by for n in catalogue.flatten(follower.event)
             ):
                 yield ("concepts", owner), "What follows cannot have a `followed_by` of its own."
+    for owner, variable in spec.variables.items():
+        if isinstance(variable, Aggregate) and variable.kind in OF_VALUES:
+            for name in catalogue.flatten(variable.concepts):
+                if catalogue[name].followed_by:
+                    fault = f"`{name}` has `followed_by`, so it is two events and has no one value."
+                    yield ("variables", owner), f"{fault} Use `any`, `count` or `days_since`."
     taken = dict.fromkeys((*GIVEN, *_WRITTEN), "riskops gives that column itself")
     for owner, variable in spec.variables.items():
         fanned = variable.fan_out(owner, catalogue) if isinstance(variable, Aggregate) else None

@@ -14,10 +14,15 @@ class ThresholdRule(Frozen):
     top: Share | None = Field(None, description="Flag this share of rows, highest risk first.")
     sensitivity: Share | None = Field(None, description="Catch at least this share of events.")
     specificity: Share | None = Field(None, description="Spare at least this share of non-cases.")
+    set_at_prevalence: Share | None = Field(
+        None, description="Converts a `risk` or `below` that was set where events were this common."
+    )
 
     @model_validator(mode="after")
     def _one_rule(self) -> Self:
-        exactly_one(self, *type(self).model_fields)
+        exactly_one(self, "risk", "below", "top", "sensitivity", "specificity")
+        if self.set_at_prevalence and not (self.risk or self.below):
+            raise ValueError("`set_at_prevalence` goes with `risk` or `below`.")
         return self
 
 

@@ -1,6 +1,6 @@
 """Knowing again the rows that a version was fitted to, by hashes in the private store."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,8 @@ from riskops.core.arrays import Bools
 from riskops.core.settings import private_folder
 from riskops.sources.writing import write_table
 
+_STANDARD_ERRORS = 4
+
 
 def keep_fitted(rows: Rows, definition: Definition, digest: str) -> None:
     hashes = {"row": _hashes(rows, definition, True), "features": _hashes(rows, definition, False)}
@@ -24,13 +26,36 @@ def development_rows(rows: Rows, definition: Definition, digests: Iterable[str])
     return np.isin(_hashes(rows, definition, True), _kept(digests, "row"))
 
 
-def lookalikes(rows: Rows, definition: Definition, digests: Iterable[str]) -> Bools:
-    """The rows whose features are those of just one development row, whatever their ids.
+def is_kept(digest: str) -> bool:
+    """False for a version that was trained on another machine."""
+    return _file(digest).exists()
 
-    Where features are few and coarse, chance alone marks up to 37% of new rows.
+
+def overlap(rows: Rows, definition: Definition, digests: Sequence[str]) -> float:
+    """The share of the rows that seem to be development rows, beyond what chance would give.
+
+    Rows are known by their ids and features; or, under other ids, by their features alone.
     """
-    fitted, copies = np.unique(_kept(digests, "features"), return_counts=True)
-    return np.isin(_hashes(rows, definition, False), fitted[copies == 1])
+    fitted, features = _kept(digests, "features"), _hashes(rows, definition, False)
+    if not len(fitted):
+        return 0.0
+    if np.array_equal(np.sort(fitted), np.sort(features)):
+        return 1.0
+    patterns, copies = np.unique(fitted, return_counts=True)
+    # Two sites that number their rows alike agree on a row whenever its features agree.
+    agreeing = int(copies @ (copies - 1)) / max(len(fitted) * (len(fitted) - 1), 1)
+    # Good and Turing's chance that a new row has features that development saw just once.
+    once = 2 * (copies == 2).sum() / len(fitted)
+    return max(
+        _excess(development_rows(rows, definition, digests), agreeing, len(fitted)),
+        _excess(np.isin(features, patterns[copies == 1]), once, len(fitted)),
+    )
+
+
+def _excess(found: Bools, chance: float, fitted: int) -> float:
+    noise = np.sqrt(chance * (1 - chance) * (1 / len(found) + 2 / fitted))
+    gap = found.mean() - chance
+    return float(gap / (1 - chance)) if gap > _STANDARD_ERRORS * noise else 0.0
 
 
 def _file(digest: str) -> Path:

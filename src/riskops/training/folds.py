@@ -9,6 +9,7 @@ from riskops.cohort.attrition import show_attrition
 from riskops.cohort.holdout import cut_in_time, known_times, split_holdout
 from riskops.core.arrays import Bools, Ints
 from riskops.core.errors import DataError
+from riskops.core.masking import SMALLEST_COUNT
 from riskops.spec import Spec
 from riskops.spec.validation import BY_TIME
 
@@ -94,7 +95,7 @@ def _require_events(spec: Spec, dataset: Dataset, split: Split) -> None:
         ("the development rows" if is_final else f"training in {split.name}", split.train, least)
     ]
     if is_final and plan.holdout:
-        sides.append(("the holdout", split.test, 1))
+        sides.append(("the holdout", split.test, SMALLEST_COUNT))
     elif not is_final and not len(split.test):
         raise DataError(f"No row is left to test in {split.name}. Use fewer outer folds.")
     for title, rows, needed in sides:
@@ -104,9 +105,9 @@ def _require_events(spec: Spec, dataset: Dataset, split: Split) -> None:
         for who, count in (("with", len(np.unique(cases))), ("known to be without", len(others))):
             if count < needed and rows is split.test:
                 raise DataError(
-                    f"Too few events or non-events: the holdout has no patient {who} the outcome. "
-                    "Give it a larger share, or an earlier date. A patient who is trained on "
-                    f"cannot be in it.\n{show_attrition(dataset.attrition)}"
+                    f"Too few events or non-events: the holdout needs {needed} patients {who} the "
+                    "outcome. Give it a larger share, or an earlier date. A patient who is trained "
+                    f"on cannot be in it.\n{show_attrition(dataset.attrition)}"
                 )
             if count < needed:
                 raise DataError(

@@ -85,6 +85,7 @@ def evaluate(
     if not raw.cells.num_rows:
         raise DataError(f"{raw.origin} has a header and no rows.")
     risks = table.numbers(risk)
+    table.require(risk, ~np.isnan(risks), "filled in; remove rows that have no prediction")
     table.require(
         risk, (risks >= 0) & (risks <= 1), "a risk from 0 to 1; divide percentages by 100"
     )

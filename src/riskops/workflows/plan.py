@@ -7,9 +7,12 @@ from riskops.cohort.attrition import AttritionStep
 from riskops.cohort.leaks import likely_leaks
 from riskops.core.frozen import Frozen
 from riskops.core.masking import masked
+from riskops.evidence.evidence import Counted
+from riskops.evidence.predictions import counts
 from riskops.evidence.sample_size import sample_size
 from riskops.stats.sample_size import SampleSize
 from riskops.training import count_fits
+from riskops.training.folds import plan_splits
 from riskops.workflows.check import Source, SpecLike, check
 
 
@@ -20,6 +23,8 @@ class Plan(Frozen):
     rows: int | None
     patients: int | None
     events: int | None
+    development: Counted
+    """Without the holdout."""
     attrition: tuple[AttritionStep, ...]
     features: tuple[str, ...]
     sample_size: SampleSize
@@ -37,6 +42,7 @@ def plan(spec: SpecLike, data: Source = None) -> Plan:
         rows=masked(len(dataset)),
         patients=masked(len(np.unique(dataset.rows.patients))),
         events=masked(dataset.events),
+        development=Counted(**counts(dataset.outcomes.event[plan_splits(spec, dataset)[0].train])),
         attrition=dataset.attrition,
         features=tuple(feature.name for feature in dataset.definition.features),
         sample_size=sample_size(dataset),

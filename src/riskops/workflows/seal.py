@@ -109,7 +109,7 @@ def seal(
         cutoffs=model.cutoffs,
         spec=spec,
         gates=judge_gates(spec.gates, evidence),
-        cohort=Cohort.of(study, leading),
+        cohort=Cohort.of(study, leading, training.development),
         record=record,
         sample_size=sample_size(dataset),
         explanations=explanations,

@@ -21,10 +21,7 @@ from riskops.sources.table import Tabular
 from riskops.spec.fields import locate
 from riskops.spec.sites import Site, site_at
 from riskops.spec.validation import Validation
-from riskops.training.fitted_rows import development_rows, lookalikes
-
-_CHANCE_OVERLAP = 0.5
-"""Rows of two sites can be alike by chance, but not most of them."""
+from riskops.training.fitted_rows import overlap
 
 
 class Validated(Frozen):
@@ -96,18 +93,16 @@ def unseen_site(bundle: Bundle, data: Tabular) -> Study:
     else:  # A URL may hold a password, so it never enters the spec.
         study = open_site(definition, spec, data)
     dataset = study.dataset
-    seen = development_rows(dataset.rows, definition, bundle.lineage)
-    renamed = lookalikes(dataset.rows, definition, bundle.lineage)
-    is_same = dataset.fingerprint == bundle.record.data_fingerprint
-    if is_same or max(seen.mean(), renamed.mean()) > _CHANCE_OVERLAP:
+    shared = overlap(dataset.rows, definition, bundle.lineage)
+    if shared > 0.5 or dataset.fingerprint == bundle.record.data_fingerprint:
         raise DataError(
             "The version was fitted to these rows, so they cannot judge it. "
             "Give data from another site or a later period."
         )
-    if seen.sum() >= SMALLEST_COUNT:
+    if shared * len(dataset) >= SMALLEST_COUNT:
         warning = (
-            f"{seen.sum():,} rows have the id and the values of a row that the version was fitted "
-            "to. If they are the same patients, the figures are too good."
+            f"About {shared:.0%} of these rows seem to be ones that the version was fitted to. "
+            "If they are the same patients, the figures are too good."
         )
         study = replace(study, dataset=replace(dataset, warnings=(*dataset.warnings, warning)))
     return with_strangers(study, bundle.model)

@@ -221,3 +221,21 @@ def test_a_sequel_in_the_window_counts_however_early_its_start(tmp_path):
     dataset = from_meds(tmp_path, lines, text)
     assert columns(dataset, "n", "m") == [(1, 0)]
     assert any("`z` matches no event. Its codes occur, but not" in w for w in dataset.warnings)
+
+
+def test_a_test_without_a_report_is_no_negative(tmp_path):
+    lines = """
+    1 2020-01-01 VISIT\n1 2020-01-02 BAD
+    2 2020-01-01 VISIT\n2 2020-01-02 CLEAR
+    3 2020-01-01 VISIT\n3 2020-03-01 CLEAR"""
+    dataset = from_meds(tmp_path, lines, "concepts: {read: [CLEAR]}\noutcome: {reported_by: read}")
+    assert columns(dataset, "subject", "outcome") == [("1", 1), ("2", 0)]
+
+
+def test_a_sequel_has_no_value(tmp_path):
+    text = """
+    concepts: {chain: {codes: [X], followed_by: {event: bad, within: 2y}}}
+    variables: {n: {last: chain}}
+    """
+    with pytest.raises(SpecError, match="has no one value"):
+        from_meds(tmp_path, "1 2020-01-10 VISIT", text)

@@ -107,13 +107,12 @@ def _audited(
     tagger: Tagger, records: Records, compiler: RecordsCompiler, for_points: bool
 ) -> tuple[Tagged, dict[str, str]]:
     """The events, and the one unit of each concept that states none."""
-    tagger = tagger.with_every_concept()
-    tagged = tagger.tag(records, for_points)
-    units = check_units(tagger, tagged)
+    tagged = tagger.with_every_concept().tag(records, for_points)
+    units = check_units(tagged)
     needs_death = "death" in compiler.draft.outcome or for_points
     compiler.warnings += [
-        *check_values(tagger, tagged),
-        *check_matches(tagger, tagged, needs_death),
+        *check_values(tagged),
+        *check_matches(tagged, needs_death),
     ]
     return tagged, units
 

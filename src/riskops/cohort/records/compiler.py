@@ -49,6 +49,7 @@ class RecordsCompiler:
             stated,
             parts={name: self._tag((name,)) for name in stated.event},
             competing=self._tag(stated.competing) if isinstance(stated.competing, tuple) else (),
+            reports=self._tag(stated.reported_by),
             until=stated.until and self._moment(stated.until),
         )
         self.draft = self._draft()
@@ -179,6 +180,8 @@ class RecordsCompiler:
             for family in draft.by_code
         ]
         codes = (code for code in self._records.codes if not is_small(code.events))
+        common = sorted({name for code in codes for name in (code.code, code.source_code) if name})
+        exact = self._records.exact_midnights
         changes = {
             "program": draft.program.only(scored),
             "features": (*dense, *sparse),
@@ -190,6 +193,8 @@ class RecordsCompiler:
             "measures": tuple(measure for measure in draft.measures if measure.name in needed),
             "by_code": tuple(family for family in families if family.labels),
             "facts": tuple(column for column in draft.facts if column.name in needed),
-            "common_codes": tuple(sorted({n for c in codes for n in (c.code, c.source_code) if n})),
+            "common_codes": tuple(common),
+            "states_domains": "domain" in self._records.keys,
+            "exact_midnights": None if exact is None else tuple(c for c in common if c in exact),
         }
         return draft.changed(**changes)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from riskops.cohort.dataset import Rows
 from riskops.cohort.definition import Definition, Membership
 from riskops.cohort.records.aggregates import Aggregator, Measure
-from riskops.cohort.records.audit import check_units, check_values
+from riskops.cohort.records.audit import check_units, check_values, lost_values
 from riskops.cohort.records.by_code import ByCode, run_all
 from riskops.cohort.records.codes import CodeSet
 from riskops.cohort.records.facts import FactTable
@@ -38,6 +38,7 @@ from riskops.spec.sites import data_at, site_at
 Source: TypeAlias = "Tabular | None"
 """A path or URL; or None for the source that the model was trained on, as it is now."""
 _PIECE_ROWS = 250_000
+_LOST = "warnings.lost"
 
 
 class RecordsDefinition(Definition):
@@ -56,6 +57,10 @@ class RecordsDefinition(Definition):
     seed: int = 0
     common_codes: tuple[str, ...] = ()
     """The codes that development saw often enough to name."""
+    states_domains: bool = False
+    """Whether that source gave each event's domain apart from its code."""
+    exact_midnights: tuple[str, ...] | None = None
+    """As in `Records`."""
 
     def read(self, source: Source) -> Iterator[Rows]:
         """A row for each index time, in pieces. Rows outside the cohort are marked.
@@ -125,8 +130,10 @@ class RecordsDefinition(Definition):
         `patient` holds `id`, `birth`, `sex`, `race`, `ethnicity`, `observed_from` and any facts.
         Those that the features need must be there, if only as null.
         """
-        records = SentRecords(events, self._form)
-        if self._reads_domains and any(not code.domain for code in records.codes):
+        records = SentRecords(events, self._form, self.exact_midnights)
+        # Only outside OMOP can an event have no domain, and the caller must then say so with null.
+        told = (event.get("domain", "") for event in events)
+        if self._reads_domains and any(d == "" or (not d and self._form == "omop") for d in told):
             raise DataError("This model counts whole domains, so each event needs its `domain`.")
         tagged = self._checked(self._variable_tagger, records)
         time = checked_moment(index, "The index time", self._form)
@@ -134,6 +141,12 @@ class RecordsDefinition(Definition):
         id_ = points.table["id"].combine_chunks()
         inputs = self.inputs(tagged, points, self._aggregator) | facts | {self.id: id_}
         return replace(self.rows_from(tagged, points, inputs, absent), id=id_, subject=id_)
+
+    def warnings(self, rows: Rows) -> list[tuple[Bools, str]]:
+        if _LOST not in rows.values.column_names or rows.values[_LOST].null_count == len(rows):
+            return []
+        told = rows.values[_LOST].to_numpy()
+        return [(told == text, text) for text in sorted(set(told) - {None})]
 
     def changed(self, **fields: Any) -> "RecordsDefinition":
         """A copy that, unlike `model_copy`'s, keeps nothing that was worked out for this one."""
@@ -166,7 +179,7 @@ class RecordsDefinition(Definition):
     @cached_property
     def _reads_domains(self) -> bool:
         used = (name for tag in self._variable_tagger.reads for name in tag)
-        return self._form == "omop" and any(self.concepts[name].domain for name in used)
+        return self.states_domains and any(self.concepts[name].domain for name in used)
 
     @cached_property
     def _aggregator(self) -> Aggregator:
@@ -201,8 +214,8 @@ class RecordsDefinition(Definition):
     @staticmethod
     def _checked(tagger: Tagger, records: Records, for_points: bool = False) -> Tagged:
         tagged = tagger.tag(records, for_points)
-        check_units(tagger, tagged)
-        list(check_values(tagger, tagged))
+        check_units(tagged)
+        list(check_values(tagged))
         return tagged
 
     def landmarks(self, records: Records, known: Known | None) -> Tagged:
@@ -275,4 +288,5 @@ class RecordsDefinition(Definition):
                     pc.if_else(fails, False, member.in_cohort),
                 )
         sparse = run_all(self.by_code, tagged, len(points))
+        values = values.append_column(_LOST, lost_values(tagged, len(points)))
         return Rows(points.id, points.subject, points.index_time, values, member, sparse)

@@ -25,13 +25,14 @@ class RecordsOutcome:
     spec: Outcome
     parts: Mapping[str, Tag]
     competing: Tag
+    reports: Tag
     until: Moment | None
 
     @property
     def reads(self) -> list[Read]:
         reads = [((name,), "time") for members in self.parts.values() for name in members]
         until = [(self.until.event, "finish")] if self.until else []
-        return [*reads, *until, *([(self.competing, "time")] if self.competing else [])]
+        return [*reads, *until, *((tag, "time") for tag in (self.competing, self.reports) if tag)]
 
     def read(
         self, tagged: Tagged, points: Points, attrition: Attrition, warnings: list[str]
@@ -67,6 +68,9 @@ class RecordsOutcome:
         attrition.remove_if_any("outcome before the window opens", early)
         window = micros(spec.window)
         outcomes = Outcomes.within(status, (end - t) / DAY, window / DAY, is_timed)
+        if self.reports:
+            reported = _next(tagged, Moment(event=self.reports), len(t)) <= t + window
+            attrition.remove("no result reported in the window", ~reported & ~outcomes.event)
         rule = spec.incomplete_follow_up or "weight"
         ended_early = np.minimum(rival, closes) > t + window
         ended_early &= points["closed"] < t + window

@@ -53,7 +53,7 @@ class Tagged:
     """A source's tagged events, as the relation `sql`."""
 
     records: Records
-    table: str
+    tagger: "Tagger"
     numbers: Mapping[Tag, int]
     sql: str = ""
     codes: dict[Tag, list[int]] = field(default_factory=lambda: defaultdict(list))
@@ -123,7 +123,7 @@ class Tagger:
 
     def tag(self, records: Records, for_points: bool = False) -> Tagged:
         """With `for_points`, only the events that the rows of the relation `points` could see."""
-        tagged = Tagged(records, self.table, {tag: i for i, tag in enumerate(self.members)})
+        tagged = Tagged(records, self, {tag: i for i, tag in enumerate(self.members)})
         tests: dict[Tag, int] = {}
         readings: dict[str, int] = {}
         matches, keys, chosen = [], [], {}

@@ -4,7 +4,7 @@ gives: points
 citation: Caprini JA, Dis Mon 2005;51:70–8
 verified: Three implementations and a reprinted table
 inputs:
-  age_years: {unit: years, range: [18, 120]}
+  age_years: {unit: years, range: [18, 120], completed: true}
   bmi_kg_m2: {unit: kg/m², range: [10, 100]}
   surgery:
     levels: [none, minor, major, laparoscopic, arthroscopic, lower_limb_arthroplasty]

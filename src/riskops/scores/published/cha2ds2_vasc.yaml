@@ -4,7 +4,7 @@ gives: points
 citation: Lip GYH et al., Chest 2010, doi:10.1378/chest.09-1584
 verified: Three implementations
 inputs:
-  age_years: {unit: years, range: [18, 120]}
+  age_years: {unit: years, range: [18, 120], completed: true}
   sex: {levels: [female, male]}
   heart_failure: Or left ventricular dysfunction
   hypertension: Present

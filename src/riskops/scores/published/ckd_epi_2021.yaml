@@ -5,7 +5,7 @@ citation: Inker LA et al., N Engl J Med 2021;385:1737–49
 verified: Two implementations
 inputs:
   sex: {levels: [female, male]}
-  age_years: {unit: years, range: [18, 120]}
+  age_years: {unit: years, range: [18, 120], completed: true}
   creatinine_mg_dl: {unit: mg/dL, range: [0.1, 25]}
 terms:
   ratio: creatinine_mg_dl / if(sex = 'female', 0.7, 0.9)

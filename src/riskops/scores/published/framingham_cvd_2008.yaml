@@ -6,7 +6,7 @@ citation: D'Agostino RB et al., Circulation 2008;117:743–53
 verified: Three implementations and the paper's examples
 inputs:
   sex: {levels: [female, male]}
-  age_years: {unit: years, range: [30, 74]}
+  age_years: {unit: years, range: [30, 74], completed: true}
   total_cholesterol_mg_dl: {unit: mg/dL, range: [50, 1000]}
   hdl_cholesterol_mg_dl: {unit: mg/dL, range: [5, 200]}
   systolic_bp_mmhg: {unit: mmHg, range: [60, 300]}

@@ -5,7 +5,7 @@ horizon: 30d
 citation: Gupta PK et al., Circulation 2011;124:381–7
 verified: Two implementations; sources differ on a creatinine of exactly 1.5, which is normal here
 inputs:
-  age_years: {unit: years, range: [16, 120]}
+  age_years: {unit: years, range: [16, 120], completed: true}
   functional_status: {levels: [independent, partially_dependent, totally_dependent]}
   asa_class: {levels: [1, 2, 3, 4, 5]}
   creatinine_mg_dl: {unit: mg/dL, range: [0.1, 25], optional: true}

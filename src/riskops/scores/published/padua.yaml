@@ -5,7 +5,7 @@ horizon: 90d
 citation: Barbar S et al., J Thromb Haemost 2010;8:2450–7
 verified: Two implementations and a guideline table
 inputs:
-  age_years: {unit: years, range: [18, 120]}
+  age_years: {unit: years, range: [18, 120], completed: true}
   bmi_kg_m2: {unit: kg/m², range: [10, 100]}
   active_cancer: Metastases, or chemotherapy or radiotherapy within six months
   previous_vte: Not counting superficial thrombosis

@@ -7,7 +7,7 @@ verified: Three implementations and the guideline's examples
 inputs:
   sex: {levels: [female, male]}
   race: {levels: [black, white, asian, hispanic, other], means: All but black take the white equations}
-  age_years: {unit: years, range: [40, 79]}
+  age_years: {unit: years, range: [40, 79], completed: true}
   total_cholesterol_mg_dl: {unit: mg/dL, range: [130, 320]}
   hdl_cholesterol_mg_dl: {unit: mg/dL, range: [20, 100]}
   systolic_bp_mmhg: {unit: mmHg, range: [90, 200]}

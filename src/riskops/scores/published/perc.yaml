@@ -4,7 +4,7 @@ gives: points
 citation: Kline JA et al., J Thromb Haemost 2004;2:1247–55
 verified: Four implementations
 inputs:
-  age_years: {unit: years, range: [18, 120]}
+  age_years: {unit: years, range: [18, 120], completed: true}
   heart_rate_bpm: {unit: beats/min, range: [20, 300]}
   spo2_room_air_percent: {unit: "%", range: [40, 100]}
   unilateral_leg_swelling: Present

@@ -6,7 +6,7 @@ citation: Wilson PWF et al., Am J Med 2012;125:695–703
 verified: One implementation only
 inputs:
   sex: {levels: [female, male]}
-  age_years: {unit: years, range: [45, 120]}
+  age_years: {unit: years, range: [45, 120], completed: true}
   current_smoker: Smokes now
   diabetes: Present
   bmi_kg_m2: {unit: kg/m², range: [10, 100]}

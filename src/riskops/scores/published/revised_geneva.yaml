@@ -4,7 +4,7 @@ gives: points
 citation: Le Gal G et al., Ann Intern Med 2006;144:165–71
 verified: Two implementations
 inputs:
-  age_years: {unit: years, range: [18, 120]}
+  age_years: {unit: years, range: [18, 120], completed: true}
   heart_rate_bpm: {unit: beats/min, range: [20, 300]}
   previous_dvt_or_pe: Ever
   surgery_or_fracture_past_month: Surgery under general anesthesia, or a broken limb

@@ -7,7 +7,7 @@ verified: One implementation and a reprinted table of coefficients; the ranges a
 inputs:
   sex: {levels: [female, male]}
   region: {levels: [low, high], means: The country's level of risk}
-  age_years: {unit: years, range: [40, 65]}
+  age_years: {unit: years, range: [40, 65], completed: true}
   total_cholesterol_mmol_l: {unit: mmol/L, range: [4, 8]}
   systolic_bp_mmhg: {unit: mmHg, range: [120, 180]}
   current_smoker: Smokes now

@@ -5,7 +5,7 @@ horizon: 10y
 citation: Dorresteijn JAN et al., Heart 2013;99:866
 verified: Two unrelated implementations; the ranges are those of one
 inputs:
-  age_years: {unit: years, range: [30, 90]}
+  age_years: {unit: years, range: [30, 90], completed: true}
   sex: {levels: [female, male]}
   current_smoker: Smokes now
   systolic_bp_mmhg: {unit: mmHg, range: [70, 200]}

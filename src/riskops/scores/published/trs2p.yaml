@@ -5,7 +5,7 @@ horizon: 3y
 citation: Bohula EA et al., Circulation 2016;134:304–13
 verified: One implementation and two published lists of its items
 inputs:
-  age_years: {unit: years, range: [18, 120]}
+  age_years: {unit: years, range: [18, 120], completed: true}
   egfr_ml_min_1_73m2: {unit: mL/min/1.73 m², range: [1, 250]}
   heart_failure: Present
   hypertension: Present

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -139,6 +139,8 @@ class Records(ABC):
     """Nothing after this time is on record yet."""
     common_end: int | None = None
     """When everyone's observation ends, if that is known without reading `periods`."""
+    exact_midnights: Collection[str] | None = None
+    """Where a midnight stamp can stand for a date, the codes for which it does not."""
     is_synthetic = False
     warnings: tuple[str, ...] = ()
 

@@ -120,6 +120,7 @@ class ExportedRecords(FlatRecords):
                 f"'' AS unit, 'death' AS domain FROM {self._people} WHERE death IS NOT NULL"
             )
         if subjects is None:
+            self.exact_midnights = self._exact_midnights(len(data.events))
             tables = [(table.table, f"export_{i}") for i, table in enumerate(data.events)]
             tables += [(data.patients.table, "people")] if data.patients else []
             self.warnings += tuple(self._unlinked(tables))
@@ -129,6 +130,15 @@ class ExportedRecords(FlatRecords):
             f"WHERE time <= {end_of(self.last_day)} AND {chosen})"
         )
         self._note_latest(db.run(f"SELECT max(time) FROM {self.relation}")[0][0])
+
+    def _exact_midnights(self, tables: int) -> set[str] | None:
+        """The codes of the tables with times of day, if another stamps its dates at midnight."""
+        query = f"SELECT bool_or(epoch_us(time) % {DAY} <> 0), bool_or(time_has_clock) FROM export_"
+        clocks = [self.db.run(f"{query}{i}")[0] for i in range(tables)]
+        if (False, True) not in clocks:
+            return None
+        timed = (f"SELECT DISTINCT code FROM export_{i}" for i in range(tables) if clocks[i][0])
+        return {code for each in timed for (code,) in self.db.run(each)}
 
     def _unlinked(self, tables: list[tuple[str, str]]) -> Iterator[str]:
         """Tables whose ids were written differently give patients to whom nothing happened."""

@@ -34,6 +34,7 @@ class OmopRecords(Records):
     keys = ("domain", "concept", "source", "answer_id", "unit_id", "unit_text")
     columns = {*_PARTS, "setting", "visit_end"}
     subject_type = pa.int64()
+    exact_midnights = ()
 
     def __init__(
         self, db: Workspace, data: OmopData, subjects: Sequence[str] | None, stack: ExitStack

@@ -1,6 +1,6 @@
 """One patient's records, as a caller sends them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Any
@@ -57,11 +57,13 @@ class SentRecords(Records):
     subject_type = pa.int64()
     patients = periods = ""
 
-    def __init__(self, events: Sequence[Event], source: str) -> None:
+    def __init__(self, events: Sequence[Event], source: str, exact: Collection[str] | None) -> None:
+        """`exact` is the `exact_midnights` of the source that the model was trained on."""
         self.db = SmallWorkspace()
         self._source = source
         self._entries: dict[tuple[str, ...], int] = {}
-        self._time = lru_cache(maxsize=None)(lambda moment: read_moment(moment, source == "omop"))
+        self.exact_midnights = None if exact is None else set(exact)
+        self._read = lru_cache(maxsize=None)(read_moment)
         rows = []
         for i, event in enumerate(events, 1):
             try:
@@ -95,10 +97,16 @@ class SentRecords(Records):
         entry = tuple([str(get(name) or "") for name in _DESCRIBING])
         if event["time"] is None and self._source != "meds":
             raise DataError("`time` is empty.")
-        time = -FOREVER if event["time"] is None else self._time(event["time"])
+        if self._source == "events" and get("known", True) is None:
+            raise DataError(
+                "`known` is null. Leave the field out if the event was known at once, or the "
+                "event if it is not known yet."
+            )
+        dated = self.exact_midnights is not None and entry[0] not in self.exact_midnights
+        time = -FOREVER if event["time"] is None else self._read(event["time"], dated)
         domain, value, finish, settled = entry[2], get("value"), time, None
         if get("end") is not None:
-            finish = max(time, self._time(event["end"]))
+            finish = max(time, self._read(event["end"], dated))
         elif self._goes_on(domain, "end" in event):
             finish = FOREVER
         if domain == "visit" or (self._source == "events" and "end" in event and domain != "drug"):
@@ -107,8 +115,10 @@ class SentRecords(Records):
                 value = (finish - time) / DAY
         visit_end = None
         if "visit_end" in event:
-            visit_end = FOREVER if event["visit_end"] is None else self._time(event["visit_end"])
-        known = time if get("known") is None else max(time, self._time(event["known"]))
+            visit_end = (
+                FOREVER if event["visit_end"] is None else self._read(event["visit_end"], dated)
+            )
+        known = time if get("known") is None else max(time, self._read(event["known"], dated))
         if (self._source, domain, get("setting")) == ("omop", "condition", "inpatient"):
             known = max(known, visit_end or known)
         number = self._entries.setdefault(entry, len(self._entries))
