@@ -157,3 +157,8 @@ def test_a_cut_off_from_a_balanced_sample_moves_to_the_true_rate(tmp_path):
     riskops.train(write_spec(tmp_path, text, rows))
     cutoff, rate = riskops.load("test/1").bundle.cutoffs["low"].risk, rows.y.mean()
     assert cutoff / (1 - cutoff) == pytest.approx(0.25 * rate / (1 - rate))
+
+
+def test_a_missing_mark_of_zero_is_not_passed_over(rows):
+    with pytest.raises(riskops.SpecError, match="Expected text"):
+        riskops.evaluate(rows, risk="risk", outcome="y", missing=0)

@@ -43,7 +43,7 @@ class CommandOptions(FileOptions):
 
     @classmethod
     def of(cls, stated: dict[str, Any]) -> Self:
-        return from_options(cls, {key: value for key, value in stated.items() if value})
+        return from_options(cls, {key: value for key, value in stated.items() if value is not None})
 
     def naming(self, key: str) -> str:
         return f"`--{key.replace('_', '-')}`"
