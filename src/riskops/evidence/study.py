@@ -17,6 +17,7 @@ from riskops.evidence.evidence import Evidence
 from riskops.evidence.predictions import BaselineValues, Flags, Levels, Predictions
 from riskops.evidence.risk_groups import Grouped, assess_groups
 from riskops.model.cutoffs import Cutoff
+from riskops.sources.records.clock import DAY
 from riskops.sources.table import Tabular
 from riskops.spec import Spec
 from riskops.spec.analyses import MAIN_OUTCOME
@@ -24,8 +25,6 @@ from riskops.stats.outcomes import Outcomes
 from riskops.stats.sample import Sample
 from riskops.stats.smooth import equal_groups
 from riskops.training.results import HeldOut
-
-_MICROSECONDS_A_DAY = 86_400e6
 
 
 @dataclass(frozen=True)
@@ -137,7 +136,7 @@ class Study:
             return None  # Each row is an episode of its own.
         if times.null_count or self.spec.prevalence or len(np.unique(self.stays)) == len(times):
             return None
-        day = times.cast(pa.timestamp("us")).cast(pa.int64()).to_numpy() / _MICROSECONDS_A_DAY
+        day = times.cast(pa.timestamp("us")).cast(pa.int64()).to_numpy() / DAY
         return self.stays[held.rows] * (held.repeat.max() + 1) + held.repeat, day[held.rows]
 
 

@@ -110,7 +110,9 @@ def window_from_data(data: "Tabular | None", bundle: Bundle, now: datetime) -> W
     else:
         known = outcomes.known_from_dataset(dataset, outcomes.find(rows.keys, dataset.rows.keys))
         if not is_kept(bundle.digest):
-            as_trained = build_dataset_like(definition, bundle.spec, data)
+            as_trained = dataset
+            if spec != bundle.spec:
+                as_trained = build_dataset_like(definition, bundle.spec, data)
             if as_trained.fingerprint == bundle.record.data_fingerprint:
                 seen = outcomes.find(rows.keys, as_trained.rows.keys) >= 0
         if "uncorrected_sampling" in dataset.marks:

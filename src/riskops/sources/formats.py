@@ -106,11 +106,8 @@ def _workbook(file: Path, options: FileOptions) -> Iterator[pa.Table]:
 
     def text(cell: Any) -> str:
         """A number is written with the mark that the sheet's text is said to use."""
-        return (
-            cell_text(cell).replace(".", options.decimal or ".")
-            if type(cell) is float
-            else cell_text(cell)
-        )
+        written = cell_text(cell)
+        return written.replace(".", options.decimal or ".") if type(cell) is float else written
 
     rows = [list(map(text, row)) for row in sheets[chosen].to_python()]
     header, *body = rows[_header_position(rows[:_HEAD_LINES]) or 0 :]

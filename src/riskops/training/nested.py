@@ -28,10 +28,10 @@ from riskops.training.selection import check_selection
 from riskops.training.workers import run_here, run_on_cluster
 
 
-def count_fits(spec: Spec, dataset: Dataset) -> int:
+def count_fits(spec: Spec, splits: list[Split]) -> int:
     """The most models that the searches will fit. Pruning spares many of them."""
     each = _trials(spec) * spec.validation.inner + len(spec.algorithm)
-    return len(plan_splits(spec, dataset)) * each
+    return len(splits) * each
 
 
 def train_model(

@@ -37,16 +37,17 @@ def plan(spec: SpecLike, data: Source = None) -> Plan:
     spec = check(spec, data)
     dataset = build_dataset(spec)
     dataset.require_events()
+    splits = plan_splits(spec, dataset)
     return Plan(
         name=spec.name,
         rows=masked(len(dataset)),
         patients=masked(len(np.unique(dataset.rows.patients))),
         events=masked(dataset.events),
-        development=Counted(**counts(dataset.outcomes.event[plan_splits(spec, dataset)[0].train])),
+        development=Counted(**counts(dataset.outcomes.event[splits[0].train])),
         attrition=dataset.attrition,
         features=tuple(feature.name for feature in dataset.definition.features),
         sample_size=sample_size(dataset),
-        fits=count_fits(spec, dataset),
+        fits=count_fits(spec, splits),
         warnings=(*dataset.warnings, *likely_leaks(dataset)),
         sql=dataset.queries,
     )
