@@ -17,8 +17,9 @@ import pyarrow as pa
 from scipy.special import expit, logit
 
 import riskops
+from riskops import Settings
 from riskops.cohort import build_dataset
-from riskops.cohort.definition import Feature
+from riskops.cohort.plan import Feature
 from riskops.evidence.predictions import Levels, Predictions
 from riskops.evidence.profile import Profile, feature_histogram, independent_rows, output_histograms
 from riskops.model.cutoffs import Cutoff
@@ -100,12 +101,12 @@ def stable(rng, windows):
 
 def readmission(rng, windows, spec):
     """All the stays of random patients, none of whom is among the reference's third."""
-    dataset = build_dataset(riskops.check(spec))
+    dataset = build_dataset(riskops.check(spec), Settings.from_environment())
     rows, alarms = dataset.rows, dict.fromkeys((200, 2000, 20_000), 0)
     for _ in range(REFERENCES):
         is_reference = (rng.random(rows.patients.max() + 1) < 1 / 3)[rows.patients]
         reference, rest = (rows.take(np.flatnonzero(m)) for m in (is_reference, ~is_reference))
-        encoding = Encoding.of(dataset.definition.features, reference)
+        encoding = Encoding.of(dataset.plan.features, reference)
         histograms = map(feature_histogram, encoding.dense, encoding.matrix(reference).dense.T)
         size = independent_rows(reference.patients)
         profile = Profile(independent_rows=size, features=tuple(histograms))

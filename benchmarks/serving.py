@@ -23,6 +23,8 @@ import pyarrow.parquet
 import serving_models as models
 
 import riskops
+from riskops import Settings
+from riskops.cohort import builder_for
 from riskops.core.processes import LOOPBACK, free_port, running_server
 
 KEY = "a-key-for-this-benchmark"
@@ -128,7 +130,7 @@ def batch(folder, model, booster, rows):
     file = folder / "batch.parquet"
     models.stays(rows, seed=2).to_parquet(file, row_group_size=100_000)
     reading, bare = timed(lambda: pyarrow.parquet.read_table(file)), 0
-    for piece in model.definition.read(file):
+    for piece in builder_for(model.plan, Settings.from_environment()).read(file):
         design = model.predictor.preprocessor.transform(model.encoding.matrix(piece))
         bare += timed(lambda design=design: booster.predict(design))
     ours = timed(lambda: riskops.predict("table", file, folder / "risks.parquet"))

@@ -11,12 +11,14 @@ import pandas as pd
 from scipy.special import expit
 
 import riskops
+from riskops import Settings
+from riskops.artifact.bundle import Bundle
+from riskops.artifact.documents import model_files
 from riskops.cohort import build_dataset
 from riskops.evidence.study import Study
 from riskops.model import RiskModel
-from riskops.model.learners.lightgbm import Trees
-from riskops.registry.bundle import Bundle
-from riskops.registry.store import Registry
+from riskops.model.learners.lightgbm import LightGBMTrees
+from riskops.registry.client import Registry
 from riskops.training import train_model
 from riskops.workflows.seal import seal
 
@@ -101,17 +103,19 @@ def approve(folder, stated):
     """Train, with 300 trees in place of the number that validation would stop at, and approve."""
     (folder / "spec.yaml").write_text(json.dumps(COMMON | stated))
     spec = riskops.check(folder / "spec.yaml")
-    dataset = build_dataset(spec)
-    bundle = seal(Study.of(spec, dataset), {}, train_model(spec, dataset))
+    dataset = build_dataset(spec, Settings.from_environment())
+    bundle = seal(
+        Study.of(spec, dataset, Settings.from_environment()), {}, train_model(spec, dataset)
+    )
     model, predictor = bundle.model, bundle.model.predictor
     design = predictor.preprocessor.transform(model.encoding.matrix(dataset.rows))
     settings = {"objective": "binary", "learning_rate": 0.02, "max_bin": 63, "verbosity": -1}
     booster = lightgbm.train(settings, lightgbm.Dataset(design, dataset.outcomes.event), 300)
-    predictor = replace(predictor, fitted=Trees(booster.model_to_string()), calibrators=())
-    model = RiskModel.assemble(
-        model.definition, model.encoding, predictor, model.cutoffs, dataset.rows
+    predictor = replace(predictor, fitted=LightGBMTrees(booster.model_to_string()), calibrators=())
+    model = RiskModel.assemble(model.plan, model.encoding, predictor, model.cutoffs, dataset.rows)
+    version = Registry(Settings.from_environment()).register(
+        Bundle.sealed(bundle.files | model_files(model))
     )
-    version = Registry().register(Bundle(bundle.files | model.files()))
     with mock.patch.dict(os.environ, RISKOPS_USER="reviewer"):
         riskops.approve(str(version))
     return model, booster, design

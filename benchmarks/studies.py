@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 import riskops
+from riskops import Settings
 from riskops.cohort import build_dataset
 from riskops.spec.data import TableData
 from riskops.spec.shipped import shipped
@@ -38,8 +39,12 @@ TRUE_EVENTS = {
 
 def true_auroc(spec, version):
     """Of the generator's own risk, on the rows that the evidence comes from."""
-    dataset = build_dataset(spec)
-    held = pd.read_parquet(held_out_file(riskops.load(f"{spec.name}/{version}").bundle.digest))
+    dataset = build_dataset(spec, Settings.from_environment())
+    held = pd.read_parquet(
+        held_out_file(
+            riskops.load(f"{spec.name}/{version}").bundle.digest, Settings.from_environment()
+        )
+    )
     judged = held.id if held.development.all() else held.id[~held.development]
     chosen = np.flatnonzero(dataset.rows.id.to_pandas().isin(judged))
     rows, outcomes = dataset.rows.take(chosen), dataset.outcomes[chosen]

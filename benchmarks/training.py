@@ -22,6 +22,7 @@ from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
 
 import riskops
+from riskops import Settings
 from riskops.cohort import build_dataset
 from riskops.training.folds import plan_splits, stratified_folds
 
@@ -74,8 +75,8 @@ def prepare(case, options, folder):
     stated = {"name": case, "algorithm": options.algorithm, "validation": validation}
     (folder / "spec.yaml").write_text(json.dumps(CASES[case] | stated))
     spec = riskops.check(folder / "spec.yaml")
-    dataset = build_dataset(spec)
-    features = dataset.definition.features
+    dataset = build_dataset(spec, Settings.from_environment())
+    features = dataset.plan.features
     frame = dataset.rows.values.select([f.name for f in features]).to_pandas()
     for feature in features:
         column = frame[feature.name]

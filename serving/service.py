@@ -1,5 +1,5 @@
 """The bento's entry point."""
 
-from riskops.serving.service import Service
+from riskops.serving.http.service import Service
 
 __all__ = ["Service"]

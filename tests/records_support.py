@@ -5,9 +5,10 @@ from datetime import datetime
 
 import pyarrow as pa
 import pyarrow.parquet
+from support import settings
 
 import riskops
-from riskops.cohort import build_dataset
+from riskops.cohort import build_dataset, builder_for
 
 BASE = """
 name: test
@@ -50,14 +51,26 @@ def write_meds(folder, lines):
 
 def from_meds(folder, lines, text=""):
     write_meds(folder, lines)
-    return build_dataset(records_spec(folder, text, "{meds: meds, observed_until: 2020-12-31}"))
+    return build_dataset(
+        records_spec(folder, text, "{meds: meds, observed_until: 2020-12-31}"), settings()
+    )
 
 
 def from_files(folder, files, data, text=""):
     for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(textwrap.dedent(content).lstrip("\n"))
-    return build_dataset(records_spec(folder, text, data))
+    return build_dataset(records_spec(folder, text, data), settings())
+
+
+def messages(dataset):
+    return [finding.message for finding in dataset.findings]
+
+
+def from_request(plan, events, time, **patient):
+    """The row that one patient's raw events give."""
+    sent = {"time": time, "events": events, **patient}
+    return builder_for(plan, settings()).from_request([sent]).rows
 
 
 def columns(dataset, *names):

@@ -5,12 +5,12 @@ import os
 import uuid
 from unittest import mock
 
-from support import patients, write_spec
+from support import patients, settings, write_spec
 
 import riskops
+from riskops.artifact.bundle import Bundle
 from riskops.cohort import build_dataset
 from riskops.evidence.study import Study
-from riskops.registry.bundle import Bundle
 from riskops.training import train_model
 from riskops.workflows.seal import seal
 
@@ -25,8 +25,8 @@ IMPOSSIBLE = {"near perfect": "model.auroc.lower > 0.99"}
 def bundle_of(folder, text=SPEC):
     with mock.patch.dict(os.environ, RISKOPS_HOME=str(folder / "home")):
         spec = riskops.check(write_spec(folder, text, patients()))
-        dataset = build_dataset(spec)
-        return seal(Study.of(spec, dataset), {}, train_model(spec, dataset))
+        dataset = build_dataset(spec, settings())
+        return seal(Study.of(spec, dataset, settings()), {}, train_model(spec, dataset))
 
 
 def variant(bundle, record=(), model=(), **spec):

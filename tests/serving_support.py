@@ -8,13 +8,12 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 from registry_support import acting, variant
-from support import patients, write_spec
+from support import patients, settings, write_spec
 
 import riskops
 from riskops.cohort import build_dataset
-from riskops.core.settings import home
 from riskops.evidence.study import Study
-from riskops.registry.store import Registry
+from riskops.registry.client import Registry
 from riskops.training import train_model
 from riskops.workflows.seal import seal
 
@@ -65,8 +64,8 @@ def stays(rows=1500):
 def sealed(spec_file):
     with mock.patch.dict(os.environ, RISKOPS_HOME=str(spec_file.parent / "home")):
         spec = riskops.check(spec_file)
-        dataset = build_dataset(spec)
-        return seal(Study.of(spec, dataset), {}, train_model(spec, dataset))
+        dataset = build_dataset(spec, settings())
+        return seal(Study.of(spec, dataset, settings()), {}, train_model(spec, dataset))
 
 
 def table_bundle(folder, more="", features="[a, b, ward, product, dose, smoker]"):
@@ -81,10 +80,10 @@ def records_bundle(folder):
 
 def approved(bundle, **spec):
     """Register a variant of the bundle, with these keys in its spec, and make it the champion."""
-    home().mkdir(exist_ok=True, mode=0o700)
-    (home() / "policy.yaml").write_text("{gates: null, refuse: []}")
+    settings().home.mkdir(exist_ok=True, mode=0o700)
+    (settings().home / "policy.yaml").write_text("{gates: null, refuse: []}")
     with acting("author"):
-        version = Registry().register(variant(bundle, **spec))
+        version = Registry(settings()).register(variant(bundle, **spec))
     with acting("reviewer"):
         riskops.approve(str(version))
     return version
@@ -103,6 +102,6 @@ def as_sent(frame):
 
 def challenging(bundle, **spec):
     with acting("author"):
-        version = Registry().register(variant(bundle, **spec))
+        version = Registry(settings()).register(variant(bundle, **spec))
     with acting("reviewer"):
         return riskops.challenge(str(version))

@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from riskops import Settings
+
 ROOT = Path(__file__).parent.parent
 
 BASE_SPEC = """
@@ -23,6 +25,11 @@ features: ["*"]
 algorithm: linear
 validation: {outer: 3, inner: 2, trials: 2}
 """
+
+
+def settings():
+    """Those of the store that the environment names just now."""
+    return Settings.from_environment()
 
 
 def write_spec(folder, text="", rows=None):

@@ -14,12 +14,12 @@ import pytest
 from postgres_support import postgres_program
 from registry_support import bundle_of, password_of, signed_in
 from ruamel.yaml import YAML
-from support import ROOT, post
+from support import ROOT, post, settings
 
 import riskops
 from riskops.core.processes import LOOPBACK, free_port
-from riskops.registry.store import Registry
-from riskops.serving.log import PredictionLog
+from riskops.prediction_log import PredictionLog
+from riskops.registry.client import Registry
 from riskops.workflows.users import add_user
 
 SERVICES = YAML(typ="safe").load(ROOT / "docker-compose.yml")["services"]
@@ -109,7 +109,7 @@ def test_a_team_deploys_backs_up_and_restores(tmp_path, postgres, secrets, monke
             for role in ("engineer", "reviewer"):
                 add_user(role, [role], password_of(role))
         with signed_in("engineer", urls["registry"]):
-            Registry().register(bundle)
+            Registry(settings()).register(bundle)
         with signed_in("reviewer", urls["registry"]):
             riskops.approve("test/1")
             head = riskops.audit().head

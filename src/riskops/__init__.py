@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from riskops.core import telemetry
 from riskops.core.errors import DataError, RefusedError, RiskopsError, SpecError
+from riskops.core.settings import Settings
 
 telemetry.switch_off()
 
@@ -66,7 +67,7 @@ _VERBS = [
     "watch",
     "withdraw",
 ]
-__all__ = ["DataError", "RefusedError", "RiskopsError", "SpecError"]
+__all__ = ["DataError", "RefusedError", "RiskopsError", "Settings", "SpecError"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import patients, write_spec
+from support import patients, settings, write_spec
 
 import riskops
 from riskops import RiskopsError
@@ -34,7 +34,9 @@ def test_variables_criteria_and_outcome(tmp_path):
     assert rows.outcome.tolist() == [1, 0]
     np.testing.assert_array_equal(rows.doubled, [3, np.nan])
     assert "y" not in rows
-    features = [feature.name for feature in build_dataset(riskops.check(spec)).definition.features]
+    features = [
+        feature.name for feature in build_dataset(riskops.check(spec), settings()).plan.features
+    ]
     assert features == ["age", "d.time", "doubled", "frailty", "LOINC:2160-0", "ratio"]
 
 

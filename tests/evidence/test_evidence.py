@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
-from support import patients, write_spec
+from support import patients, settings, write_spec
 from typer.testing import CliRunner
 
 import riskops
 from riskops.cli import app
 from riskops.evidence.wording import LABELS
-from riskops.registry.store import Registry
+from riskops.registry.client import Registry
 from riskops.spec.gates import ANY, AT_A_THRESHOLD, DIFFERENCES, STATISTICS, evidence_shape
 
 
@@ -60,7 +60,7 @@ def test_validate_gives_what_train_gave_and_attaches_it(study, monkeypatch):
         result = riskops.validate("heart-5y/1", data)
         assert result.evidence.model == trained.evidence.external["north"].model
     assert "`kidney`" in result.warnings[0]
-    registry = Registry()
+    registry = Registry(settings())
     assert (
         result.report.read_bytes() in registry.attachments(registry.resolve("heart-5y/1")).values()
     )

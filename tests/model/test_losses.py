@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from riskops.model.losses import Cox, Logistic
+from riskops.model.losses import CoxLoss, LogisticLoss
 from riskops.stats.outcomes import Outcomes
 
 
@@ -25,10 +25,10 @@ def test_cox_is_the_fine_gray_likelihood_with_efron_ties(seed):
             left = at_risk - k / failing.sum() * relative[failing].sum()
             expected += weight[failing].mean() * np.log(left)
         expected -= weight[failing] @ margin[failing]
-    assert Cox(outcomes, weight).evaluate(margin)[0] == pytest.approx(expected)
+    assert CoxLoss(outcomes, weight).evaluate(margin)[0] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("kind", [Cox, Logistic])
+@pytest.mark.parametrize("kind", [CoxLoss, LogisticLoss])
 def test_gradients_match_finite_differences(kind):
     outcomes, weight, margin = timeline(0)
     loss = kind(outcomes, weight)

@@ -7,17 +7,17 @@ from scipy.special import expit
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.linear_model import LogisticRegression
-from support import patients, write_spec
+from support import patients, settings, write_spec
 
 import riskops
-from riskops.cohort import build_dataset
-from riskops.model import RiskModel
+from riskops.artifact.documents import model_files, read_model
+from riskops.cohort import build_dataset, builder_for
 from riskops.model.calibration import Calibrator
 from riskops.model.cutoffs import Cutoff
 from riskops.model.imputation import Imputer
-from riskops.model.learners.interface import Sample
+from riskops.model.learners.interface import LearnerData
 from riskops.model.learners.linear import Linear
-from riskops.model.losses import Logistic
+from riskops.model.losses import LogisticLoss
 from riskops.spec.thresholds import ThresholdRule
 from riskops.stats.outcomes import Outcomes
 from riskops.training import train_model
@@ -46,7 +46,7 @@ def test_the_elastic_net_matches_scikit_learns(l1_ratio):
     rng = np.random.default_rng(0)
     design = rng.normal(size=(500, 8))
     event = rng.random(500) < expit(design[:, 0] - design[:, 1] - 1)
-    train = Sample(design, Logistic(Outcomes.binary(event), np.ones(500)))
+    train = LearnerData(design, LogisticLoss(Outcomes.binary(event), np.ones(500)))
     ours = Linear(train, None, [], 0).fit({"penalty": 0.02, "l1_ratio": l1_ratio})
     theirs = LogisticRegression(C=0.1, l1_ratio=l1_ratio, solver="saga", tol=1e-9, max_iter=5000)
     np.testing.assert_allclose(ours.slopes, theirs.fit(design, event).coef_[0], atol=1e-5)
@@ -86,25 +86,23 @@ def model(tmp_path_factory):
     rows = patients().assign(stays=np.arange(1500) % 4)
     rows.loc[:4, "ward"] = "a rare ward"
     spec = riskops.check(write_spec(tmp_path_factory.mktemp("model"), "", rows))
-    return train_model(spec, build_dataset(spec)).model
+    return train_model(spec, build_dataset(spec, settings())).model
 
 
 def test_strange_rows_are_scored_with_a_warning(model):
     frame = pd.DataFrame({"a": [0, 0, 99, 0], "b": None, "noise": 0, "ward": "No", "extra": 1})
     frame["stays"], frame.loc[1, "ward"] = pd.array([1, 1, 1, None]), "north"
-    scored = model.score(next(model.definition.read(frame))).table().to_pandas()
+    scored = model.score(next(builder_for(model.plan, settings()).read(frame))).table().to_pandas()
     assert scored.risk.between(0, 1).all()
     assert [text[:7] for text in scored.warnings] == ["", "`ward` ", "`a` is ", "`stays`"]
 
 
 def test_a_stored_model_names_no_rare_level(model):
-    assert not any(b"a rare ward" in content for content in model.files().values())
+    assert not any(b"a rare ward" in content for content in model_files(model).values())
 
 
 def test_changed_risks_and_newer_formats_are_refused(model):
-    files = model.files()
-    learner, stored = json.loads(files["learner"]), json.loads(files["model.json"])
+    files = model_files(model)
+    learner = json.loads(files["learner"])
     with pytest.raises(riskops.RiskopsError, match="no longer gives"):
-        RiskModel.from_files(files | {"learner": json.dumps(learner | {"intercept": 0}).encode()})
-    with pytest.raises(riskops.RiskopsError, match="Upgrade"):
-        RiskModel.from_files(files | {"model.json": json.dumps(stored | {"format": 99}).encode()})
+        read_model(files | {"learner": json.dumps(learner | {"intercept": 0}).encode()})

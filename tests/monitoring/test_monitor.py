@@ -12,16 +12,17 @@ import pandas as pd
 import pytest
 from registry_support import acting
 from serving_support import sealed
-from support import ROOT, patients, write_spec
+from support import ROOT, patients, settings, write_spec
 from typer.testing import CliRunner
 
 import riskops
 from riskops.cli import app
+from riskops.cohort import builder_for
 from riskops.core.processes import LOOPBACK, free_port, running_server
 from riskops.monitoring import alerts as store
 from riskops.monitoring.metrics import exposition
-from riskops.registry.store import Registry
-from riskops.serving.log import Outcome, PredictionLog
+from riskops.prediction_log import Outcome, PredictionLog
+from riskops.registry.client import Registry
 from riskops.workflows.users import add_user
 from riskops.workflows.watch import Schedule
 
@@ -82,7 +83,7 @@ def serve(bundle, hook):
     version = approved(bundle)
 
     def append(frame, version=version, champions=None):
-        scores = bundle.model.score(next(bundle.model.definition.read(frame)))
+        scores = bundle.model.score(next(builder_for(bundle.model.plan, settings()).read(frame)))
         with closing(PredictionLog()) as log:
             return log.append(version, bundle, scores, ["ward"] * len(frame), champions)
 
@@ -90,7 +91,7 @@ def serve(bundle, hook):
 
 
 def approved(bundle):
-    version = Registry().register(bundle)
+    version = Registry(settings()).register(bundle)
     with acting("reviewer"):
         riskops.approve(str(version))
     return version
@@ -119,7 +120,7 @@ def test_an_alert_opens_once_is_retried_acknowledged_and_resolved(serve, hook, h
     variables = [alert.variable for alert in first.alerts]
     assert set(variables) >= {"risk", "call"} and variables[-2:] == ["a", "noise"]
     assert not hook.received and "answered 500" in first.notes[-1]
-    assert "riskops_alert_deliveries_pending 1.0" in exposition(set()).decode()
+    assert "riskops_alert_deliveries_pending 1.0" in exposition(set(), settings()).decode()
 
     serve(shifted(1000, 2))
     assert command("monitor", "test").exit_code == 3
@@ -134,7 +135,10 @@ def test_an_alert_opens_once_is_retried_acknowledged_and_resolved(serve, hook, h
     serve(stays(1000, 4))
     assert riskops.monitor("test").status == "ok"
     assert hook.received[-1]["title"] == f"Alerts for test/1: {len(variables)} resolved"
-    assert b"RESOLVED" in Registry().attachments(Registry().resolve("test"))["alerts.txt"]
+    assert (
+        b"RESOLVED"
+        in Registry(settings()).attachments(Registry(settings()).resolve("test"))["alerts.txt"]
+    )
     assert not [f for f in home.rglob("*") if f.is_file() and b"s3cret" in f.read_bytes()]
 
 
@@ -218,7 +222,7 @@ def test_with_accounts_only_a_signed_in_person_acknowledges(serve, hook, monkeyp
 
 
 def test_treated_patients_and_the_challenger_are_shown_apart(serve, bundle):
-    frame, second = stays(3000, 1), Registry().register(bundle)
+    frame, second = stays(3000, 1), Registry(settings()).register(bundle)
     with acting("reviewer"):
         riskops.challenge(str(second))
     logged = serve(frame)
@@ -250,7 +254,7 @@ def test_the_schedule_picks_up_where_it_stopped(serve, monkeypatch):
     told, now = [], store.utc_now()
     for minutes, checks in [(0, 1), (30, 1), (61, 2)]:
         monkeypatch.setattr(store, "utc_now", lambda m=minutes: now + timedelta(minutes=m))
-        Schedule(told.append).tick()
+        Schedule(told.append, settings()).tick()
         assert told.count("Checked test/1: too little data.") == checks
 
 

@@ -4,11 +4,12 @@ from importlib.resources import files
 import numpy as np
 from registry_support import acting
 from serving_support import sealed
+from support import settings
 
 import riskops
-from riskops.cohort import Rows
-from riskops.registry.store import Registry
-from riskops.serving.log import PredictionLog
+from riskops.cohort import Rows, builder_for
+from riskops.prediction_log import PredictionLog
+from riskops.registry.client import Registry
 
 SPEC = """
 extends: demo.yaml
@@ -30,14 +31,14 @@ def test_records_are_judged_alike_from_a_folder_and_from_the_log(tmp_path, home)
     assert len(bundle.profile.sparse) == 10
     (tmp_path / "records").rename(tmp_path / "old")
     riskops.synth(tmp_path / "records", patients=1500, seed=1, drift=0.03)
-    version = Registry().register(bundle)
+    version = Registry(settings()).register(bundle)
     (home / "policy.yaml").write_text("refuse: []\ngates: {}\n")
     with acting("reviewer"):
         riskops.approve(str(version))
     assert riskops.monitor(version.name, tmp_path / "old").status == "ok"
 
     from_folder = riskops.monitor(version.name, tmp_path / "records")
-    rows = Rows.joined(bundle.model.definition.read(None))
+    rows = Rows.joined(builder_for(bundle.model.plan, settings()).read(None))
     with closing(PredictionLog()) as log:
         log.append(version, bundle, bundle.model.score(rows), ["ward"] * len(rows))
     from_log = riskops.monitor(version.name)

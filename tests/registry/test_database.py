@@ -12,23 +12,24 @@ import mlflow
 import psycopg
 import pytest
 from registry_support import password_of, signed_in, variant
+from support import settings
 
 import riskops
 from riskops.core.processes import LOOPBACK, free_port
-from riskops.registry.keeper import Keeper
+from riskops.registry.client import Registry
 from riskops.registry.launch import registry_server
-from riskops.registry.mlflow_tables import SHIPPED, sqlite_statements
+from riskops.registry.mlflow.tables import SHIPPED, sqlite_statements
+from riskops.registry.service import RegistryService
 from riskops.registry.state import User
 from riskops.registry.storage import Storage
-from riskops.registry.store import Registry
 from riskops.workflows.users import add_user
 
 KILLED_AT = """
 import os, pathlib, signal, sys
-from riskops.registry import mirror
-from riskops.registry.store import Registry
+from riskops.registry.mlflow import sync
+from riskops.registry.client import Registry
 mirror.show_aliases = mirror.add_version = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
-registry = Registry()
+registry = Registry(settings())
 if sys.argv[1] == "approve":
     registry.decide("approve", "test/2")
 else:
@@ -46,22 +47,22 @@ def database(request, monkeypatch):
     return request.param
 
 
-def keeper(user):
-    return Keeper(Storage(), lambda: User(user, signed_in=False))
+def service(user):
+    return RegistryService(Storage(settings()), lambda: User(user, signed_in=False))
 
 
 def test_races_and_kills_leave_one_consistent_champion(database, trained, monkeypatch):
     with ThreadPoolExecutor(4) as pool:
         versions = list(
-            pool.map(lambda _: keeper("author").register(variant(trained).files), range(4))
+            pool.map(lambda _: service("author").register(variant(trained).files), range(4))
         )
         assert sorted(version.number for version in versions) == [1, 2, 3, 4]
-        list(pool.map(lambda v: keeper("reviewer").decide("approve", str(v)), versions * 2))
+        list(pool.map(lambda v: service("reviewer").decide("approve", str(v)), versions * 2))
     audit = riskops.audit()
     assert (len(audit.entries), audit.faults) == (12, [])
-    assert Registry().resolve("test").number == audit.entries[-1].version
+    assert Registry(settings()).resolve("test").number == audit.entries[-1].version
 
-    uri = Storage().database.uri
+    uri = Storage(settings()).database.uri
     run = mlflow.MlflowClient(uri, uri).get_run(versions[0].run)
     assert (run.info.user_id, run.info.status) == ("author", "FINISHED")
     assert run.data.metrics["model.auroc"] == trained.evidence.model["auroc"].estimate
@@ -73,8 +74,8 @@ def test_races_and_kills_leave_one_consistent_champion(database, trained, monkey
     for step in ("approve", "register"):
         assert subprocess.run([sys.executable, "-c", KILLED_AT, step]).returncode == -signal.SIGKILL
         assert riskops.audit() == before
-    assert Registry().resolve("test").number == 1
-    assert Registry().register(variant(trained)).number == 5
+    assert Registry(settings()).resolve("test").number == 1
+    assert Registry(settings()).register(variant(trained)).number == 5
 
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
@@ -82,14 +83,14 @@ def test_the_server_on_postgresql(database, trained, postgres, monkeypatch):
     monkeypatch.setenv("RISKOPS_ACCOUNTS_URI", postgres)
     for user, role in (("author", "engineer"), ("reviewer", "reviewer"), ("endpoint", "service")):
         add_user(user, [role], password_of(user))
-    with registry_server(LOOPBACK, port := free_port()):
+    with registry_server(LOOPBACK, port := free_port(), settings()):
         url = f"http://{LOOPBACK}:{port}"
         with signed_in("author", url):
-            registered = Registry().register(variant(trained, description="é" * 9000))
+            registered = Registry(settings()).register(variant(trained, description="é" * 9000))
         with signed_in("reviewer", url):
             riskops.approve("test/1")
         with signed_in("endpoint", url):
-            registry = Registry()
+            registry = Registry(settings())
             assert registry.load(registry.standings()["test"].champion).digest == registered.digest
             registry.attach(registered, "alert.json", b"{}")
     with pytest.raises(riskops.RiskopsError, match="did not answer"):
@@ -97,7 +98,7 @@ def test_the_server_on_postgresql(database, trained, postgres, monkeypatch):
     for change in ("DELETE FROM riskops_ledger", "TRUNCATE riskops_ledger"):
         with (
             pytest.raises(riskops.RiskopsError, match="append-only"),
-            Storage().database.transaction(writing=True) as connection,
+            Storage(settings()).database.transaction(writing=True) as connection,
         ):
             connection.exec_driver_sql(change)
 

@@ -11,13 +11,13 @@ import mlflow
 import pandas as pd
 import pytest
 from registry_support import IMPOSSIBLE, acting, password_of, sealed_file, signed_in, variant
-from support import patients, write_spec
+from support import patients, settings, write_spec
 from typer.testing import CliRunner
 
 import riskops
 from riskops import RefusedError, RiskopsError, SpecError
 from riskops.cli import app
-from riskops.registry.store import Registry, Standing
+from riskops.registry.client import Registry, Standing
 from riskops.workflows.users import add_user, remove_user, set_roles
 
 
@@ -28,7 +28,7 @@ def register(trained, monkeypatch):
 
     def register(**changes):
         with acting("author"):
-            return Registry().register(variant(trained, **changes))
+            return Registry(settings()).register(variant(trained, **changes))
 
     return register
 
@@ -52,9 +52,9 @@ def interval(lower, upper):
 
 
 def test_the_author_cannot_approve_even_a_copy_that_another_registered(register):
-    copy = Registry().load(register())
+    copy = Registry(settings()).load(register())
     with acting("accomplice"):
-        Registry().register(copy)
+        Registry(settings()).register(copy)
     for version in ("test/1", "test/2"):
         with acting("AUTHOR"), pytest.raises(RefusedError, match="its author"):
             riskops.approve(version)
@@ -79,7 +79,7 @@ def test_what_the_default_policy_refuses(register, home, changes, reason):
     register(**changes)
     with pytest.raises(RefusedError, match=reason):
         riskops.approve("test/1")
-    assert Registry().standings() == {"test": Standing()}
+    assert Registry(settings()).standings() == {"test": Standing()}
     assert "Cannot be approved" in client(home).get_model_version("test", "1").description
 
 
@@ -118,7 +118,7 @@ def test_rejection_withdrawal_and_the_challenger(register):
     first, second = register(), register()
     riskops.approve("test/1")
     riskops.challenge("test/2")
-    assert Registry().standings() == {"test": Standing(first, second)}
+    assert Registry(settings()).standings() == {"test": Standing(first, second)}
     with pytest.raises(RefusedError, match="it is the champion"):
         riskops.reject("test/1", "no")
     with pytest.raises(RiskopsError, match="needs a reason"):
@@ -127,13 +127,13 @@ def test_rejection_withdrawal_and_the_challenger(register):
     with pytest.raises(RefusedError, match=r"reviewer rejected it \(wrong cohort\)"):
         riskops.approve("test/2")
     assert riskops.withdraw("test").approver is None
-    assert Registry().standings()["test"].withdrawn == (1,)
-    assert Registry().standings() == {"test": Standing()}
+    assert Registry(settings()).standings()["test"].withdrawn == (1,)
+    assert Registry(settings()).standings() == {"test": Standing()}
 
 
 @pytest.mark.parametrize("name", ["model.json", "evidence.json", "report.html", "new.txt"])
 def test_altered_files_are_never_loaded_or_approved(register, home, name):
-    version, registry = register(), Registry()
+    version, registry = register(), Registry(settings())
     riskops.approve("test/1")
     assert registry.standings()["test"].champion == version
     with sealed_file(home, version, name).open("ab") as file:
@@ -152,7 +152,7 @@ def test_an_alias_moved_by_stock_mlflow_serves_nothing_new(register, home):
     riskops.approve("test/1")
     client(home).set_registered_model_alias("test", "champion", "2")
     client(home).set_model_version_tag("test", "2", "riskops.approver", "reviewer")
-    assert Registry().standings()["test"].champion is None
+    assert Registry(settings()).standings()["test"].champion is None
     with pytest.raises(RefusedError, match="outside riskops"):
         riskops.load("test")
     assert "on version 2 in MLflow, but on 1" in riskops.audit().faults[0]
@@ -184,10 +184,10 @@ def test_a_changed_ledger_is_found(register, home, change, fault):
 
 
 def test_a_newer_schema_is_refused(home):
-    Registry()
+    Registry(settings())
     sql(home, "INSERT INTO riskops_schema VALUES (99)")
     with pytest.raises(RiskopsError, match=r"version 99.*Upgrade"):
-        Registry()
+        Registry(settings())
 
 
 def test_once_there_are_accounts_an_asserted_name_does_nothing(register, trained):
@@ -210,7 +210,7 @@ def test_once_there_are_accounts_an_asserted_name_does_nothing(register, trained
 
 
 def test_attachments_change_nothing_sealed_and_are_all_kept(register, home):
-    version, registry = register(), Registry()
+    version, registry = register(), Registry(settings())
     for content in (b"first", b"second", b"second"):
         registry.attach(version, "site-b.json", content)
     assert registry.attachments(version) == {"site-b.json": b"second"}

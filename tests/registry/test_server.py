@@ -17,12 +17,12 @@ import pytest
 import requests
 from playwright.sync_api import expect
 from registry_support import IMPOSSIBLE, acting, password_of, sealed_file, signed_in, variant
-from support import patients, post
+from support import patients, post, settings
 
 import riskops
 from riskops.core.processes import free_port
-from riskops.registry.routes import classify
-from riskops.registry.store import Registry
+from riskops.registry.client import Registry
+from riskops.registry.mlflow.routes import classify
 from riskops.workflows.users import add_user
 
 USERS = {"author": ["engineer", "reviewer"], "reviewer": ["reviewer"], "viewer": ["viewer"]}
@@ -38,7 +38,7 @@ class Site:
 
     def register(self, bundle, name, **changes):
         with signed_in("author", self.url):
-            return Registry().register(variant(bundle, name=name, **changes))
+            return Registry(settings()).register(variant(bundle, name=name, **changes))
 
     def rest(self, user, method, path, **body):
         place = {"params" if method == "GET" else "json": body}
@@ -65,7 +65,7 @@ def site(tmp_path_factory, trained):
     settings = {"RISKOPS_HOME": str(home), "RISKOPS_API_KEY": KEY}
     with mock.patch.dict(os.environ, settings), acting("author"):
         os.environ.pop("MLFLOW_TRACKING_URI", None)
-        Registry().register(variant(trained, name="readmission"))
+        Registry(settings()).register(variant(trained, name="readmission"))
         command = f"-m riskops up --registry-port {ports[0]} --port {ports[1]}".split()
         command += [f"--monitor-port={free_port()}", f"--trends-port={free_port()}"]
         with (home / "log").open("w") as log:
@@ -80,7 +80,7 @@ def site(tmp_path_factory, trained):
             os.environ["MLFLOW_TRACKING_PASSWORD"] = file.read_text()
             for user, roles in USERS.items():
                 add_user(user, roles, password_of(user))
-            Registry().set_account("admin", None, password_of("admin"))
+            Registry(settings()).set_account("admin", None, password_of("admin"))
         yield site
     finally:
         children = up.children(recursive=True) if up.poll() is None else []
@@ -164,8 +164,8 @@ def test_the_endpoint_follows_the_registry_and_never_an_altered_file(site, train
             mlflow.set_registry_uri(None)
         rows = patients(20)
         assert pyfunc.predict(rows).tolist() == riskops.load(name).predict(rows).risk.tolist()
-        Registry().attach(second, "note.bin", bytes(range(256)))
-        assert Registry().attachments(second) == {"note.bin": bytes(range(256))}
+        Registry(settings()).attach(second, "note.bin", bytes(range(256)))
+        assert Registry(settings()).attachments(second) == {"note.bin": bytes(range(256))}
 
         riskops.approve(str(second))
         wait_until(lambda: site.served(name) == 2)
@@ -234,8 +234,8 @@ def test_an_administrator_cannot_get_around_the_rules(site, trained):
         assert not [fault for fault in riskops.audit().faults if name in fault]
         for refused in (
             lambda: add_user("friend", ["reviewer"]),
-            lambda: Registry().register(trained),
-            lambda: Registry().attach(version, "note.txt", b""),
+            lambda: Registry(settings()).register(trained),
+            lambda: Registry(settings()).attach(version, "note.txt", b""),
         ):
             with pytest.raises(riskops.RefusedError, match="does not have the role"):
                 refused()
@@ -249,17 +249,17 @@ def test_other_models_behave_as_in_stock_mlflow(site, trained):
         client.create_registered_model("plain")
         client.create_model_version("plain", f"{run.artifact_uri}/model", run.run_id)
         client.set_registered_model_alias("plain", "champion", "1")
-        assert "plain" not in Registry().standings()
+        assert "plain" not in Registry(settings()).standings()
         with pytest.raises(riskops.RefusedError, match="does not manage"):
-            Registry().register(variant(trained, name="plain"))
+            Registry(settings()).register(variant(trained, name="plain"))
         client.rename_registered_model("plain", "renamed")
         client.delete_registered_model("renamed")
 
 
 LIST_ROUTES = """
 import json
-from riskops.registry.server import Storage, guarded_app
-native = guarded_app(Storage()).openapi()["paths"]
+from riskops.registry.mlflow.server import Storage, guarded_app
+native = guarded_app(Storage(settings())).openapi()["paths"]
 from mlflow.server import app
 from mlflow.server.graphql.graphql_schema_extensions import schema
 routes = [(rule.rule, rule.methods) for rule in app.url_map.iter_rules()]

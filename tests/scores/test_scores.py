@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import write_spec
+from support import settings, write_spec
 
 import riskops
 from riskops.cohort import build_dataset
@@ -75,8 +75,8 @@ def test_an_unusable_input_gives_the_reason_and_no_score():
 @pytest.mark.parametrize(("window", "is_risk"), [("10y", True), ("3650d", True), ("5y", False)])
 def test_as_a_baseline(tmp_path, window, is_risk):
     text = f"{PCE}    outcome: {{window: {window}}}\n"
-    dataset = build_dataset(riskops.check(write_spec(tmp_path, text, PEOPLE)))
-    (baseline,) = dataset.definition.baselines
+    dataset = build_dataset(riskops.check(write_spec(tmp_path, text, PEOPLE)), settings())
+    (baseline,) = dataset.plan.baselines
     assert baseline.is_risk == is_risk
     expected = [0.020522, np.nan, np.nan, np.nan]
     np.testing.assert_allclose(baseline.read(dataset.rows.values), expected, atol=1e-6)
@@ -93,8 +93,8 @@ def test_a_sites_own_score_is_stored_as_its_formula(tmp_path):
     (tmp_path / "own.yaml").write_text(OWN)
     stored = riskops.check(write_spec(tmp_path, "baseline: {score: own.yaml}", PEOPLE))
     (tmp_path / "own.yaml").unlink()
-    dataset = build_dataset(Spec.model_validate_json(stored.model_dump_json()))
-    points = dataset.definition.baselines[0].read(dataset.rows.values)
+    dataset = build_dataset(Spec.model_validate_json(stored.model_dump_json()), settings())
+    points = dataset.plan.baselines[0].read(dataset.rows.values)
     np.testing.assert_array_equal(points, [5, np.nan, 5, 5])
 
 

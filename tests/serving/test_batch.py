@@ -3,13 +3,14 @@ import psycopg
 import pytest
 from registry_support import variant
 from serving_support import approved, challenging, stays
+from support import settings
 
 import riskops
 from riskops import DataError, RefusedError, RiskopsError
 from riskops.cohort import build_dataset
-from riskops.registry.store import Registry
-from riskops.serving.log import PredictionLog
-from riskops.sources import formats
+from riskops.prediction_log import PredictionLog
+from riskops.registry.client import Registry
+from riskops.sources.tables import formats
 
 
 def test_the_daily_batch_scores_the_newly_eligible_once(bundle, tmp_path):
@@ -30,7 +31,7 @@ def test_the_daily_batch_scores_the_newly_eligible_once(bundle, tmp_path):
 
 def test_the_daily_batch_reads_records(records, tmp_path):
     approved(records)
-    rows = build_dataset(records.spec).rows
+    rows = build_dataset(records.spec, settings()).rows
     trained = pd.DataFrame({"id": rows.id, "risk": records.model.risk(rows), "t": rows.index_time})
     due = trained[trained.t.between("2020-01-01", "2020-03-01", "left")]
     page, out = tmp_path / "list.html", tmp_path / "day.parquet"
@@ -43,7 +44,7 @@ def test_the_daily_batch_reads_records(records, tmp_path):
 
 
 def test_an_unapproved_version_is_marked_and_feeds_nothing(bundle, tmp_path):
-    Registry().register(variant(bundle))
+    Registry(settings()).register(variant(bundle))
     riskops.predict("test/1", as_of="2024-01-05", out=tmp_path / "day.csv")
     assert not pd.read_csv(tmp_path / "day.csv").approved.any()
     assert len(PredictionLog().read("test", 1)) == 0

@@ -16,7 +16,7 @@ from serving_support import KEY, approved, as_sent, stays, wait_until
 from support import ROOT, post
 
 from riskops.core.processes import LOOPBACK, free_port, running_server
-from riskops.serving.log import PredictionLog
+from riskops.prediction_log import PredictionLog
 
 
 def test_the_bento_serves_and_a_kill_loses_no_acknowledged_prediction(bundle, tmp_path):

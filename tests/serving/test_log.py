@@ -8,16 +8,18 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from serving_support import stays
+from support import settings
 
 from riskops import DataError
-from riskops.registry.store import Version
-from riskops.serving.log import LogError, Outcome, PredictionLog, store
+from riskops.cohort import builder_for
+from riskops.prediction_log import LogError, Outcome, PredictionLog, store
+from riskops.registry.client import Version
 
 FIRST, SECOND = (Version("test", number, "", "", "", "") for number in (1, 2))
 
 
 def scored(bundle, frame):
-    return bundle.model.score(next(bundle.model.definition.read(frame)))
+    return bundle.model.score(next(builder_for(bundle.model.plan, settings()).read(frame)))
 
 
 def append(log, bundle, frame, version=FIRST, **how):

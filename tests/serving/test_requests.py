@@ -7,20 +7,20 @@ from unittest import mock
 import httpx
 import pytest
 from serving_support import KEY, SPEC, approved, as_sent, sealed, stays
-from support import write_spec
+from support import settings, write_spec
 
 import riskops
 from riskops import DataError, RiskopsError
 from riskops.core.processes import free_port
-from riskops.registry.store import Registry, Version
-from riskops.serving.app import App
-from riskops.serving.cells import CellReader
-from riskops.serving.endpoints import Endpoints
-from riskops.serving.examples import example_row
-from riskops.serving.jobs import Job, answer
-from riskops.serving.log import PredictionLog
+from riskops.prediction_log import PredictionLog
+from riskops.registry.client import Registry, Version
+from riskops.serving.http.app import App
+from riskops.serving.http.endpoints import Endpoints
+from riskops.serving.http.examples import example_row
+from riskops.serving.http.jobs import Job, answer
 from riskops.serving.scorer import Scorer
-from riskops.sources.columns import Column
+from riskops.sources.tables.columns import Column
+from riskops.sources.tables.json_cells import CellReader
 from riskops.spec.data import FileOptions
 
 ROW = as_sent(stays(20))[12]
@@ -28,7 +28,7 @@ ROW = as_sent(stays(20))[12]
 
 def answered(bundle, *requests, **how):
     jobs = [Job(rows, "ward", 0, **how) for rows in requests]
-    answer(Scorer(Version("test", 1, "", "", "", ""), bundle), jobs, PredictionLog())
+    answer(Scorer(Version("test", 1, "", "", "", ""), bundle, settings()), jobs, PredictionLog())
     return [str(job.error) if job.error else job.predictions for job in jobs]
 
 
@@ -113,7 +113,7 @@ def test_codes_keep_their_zeros_and_the_example_uses_real_levels(tmp_path):
     coded = sealed(
         write_spec(tmp_path, f"{spec}features: [a, code, floor]\nalgorithm: linear", frame)
     )
-    row = example_row(coded.model)
+    row = example_row(coded)
     sent = ([row | {"code": code}] for code in ("250.10", 250.1, 389))
     text, *numbers = answered(coded, *sent)
     assert "category" not in str(text)
@@ -121,7 +121,7 @@ def test_codes_keep_their_zeros_and_the_example_uses_real_levels(tmp_path):
 
 
 def test_a_weak_key_stays_on_loopback(monkeypatch):
-    monkeypatch.delattr("riskops.serving.server.running_server")
+    monkeypatch.delattr("riskops.serving.http.server.running_server")
     with pytest.raises(RiskopsError, match="needs 16"), riskops.serve(free_port(), "0.0.0.0", "k"):
         pass
 
@@ -130,7 +130,7 @@ def test_a_weak_key_stays_on_loopback(monkeypatch):
 def worker(bundle, monkeypatch):
     monkeypatch.setenv("RISKOPS_API_KEY", KEY)
     approved(bundle)
-    endpoints = Endpoints()
+    endpoints = Endpoints(settings())
     yield endpoints
     endpoints.close()
 
@@ -149,7 +149,7 @@ def predict(worker):
 
 def test_the_last_good_version_outlasts_the_registry(worker):
     with mock.patch.object(Registry, "standings", side_effect=RiskopsError("It did not answer.")):
-        worker.upkeep.attempt("registry", worker.roster.refresh)
+        worker.background_tasks.attempt("registry", worker.model_cache.refresh)
         assert worker.health()["status"] == "degraded"
         assert worker.health()["problems"] == ["It did not answer."]
         assert predict(worker).status_code == 200

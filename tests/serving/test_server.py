@@ -16,13 +16,13 @@ import pytest
 import requests
 from registry_support import acting
 from serving_support import KEY, approved, as_sent, challenging, stays, table_bundle, wait_until
-from support import post
+from support import post, settings
 
 import riskops
 from riskops.cohort import build_dataset
 from riskops.core.processes import free_port
-from riskops.serving import limits
-from riskops.serving.log import PredictionLog
+from riskops.prediction_log import PredictionLog
+from riskops.serving.http import limits
 from riskops.spec.algorithm import LearnerName
 from riskops.workflows.keys import add_key, revoke_key
 
@@ -106,7 +106,7 @@ def test_training_batch_and_endpoint_agree_for_every_learner(site, tmp_path):
         approved(bundles[name], name=name)
     site.serves(name, 1)
     for name, bundle in bundles.items():
-        rows, frame = build_dataset(bundle.spec).rows, stays().query("age >= 18")[:100]
+        rows, frame = build_dataset(bundle.spec, settings()).rows, stays().query("age >= 18")[:100]
         sent = as_sent(frame)
         assert_same(
             bundle.model.risk(rows)[:100],
@@ -134,7 +134,7 @@ def patient_as_sent(events, subject, time):
 
 
 def test_training_batch_raw_events_and_lookups_agree(site, records):
-    rows = build_dataset(records.spec).rows
+    rows = build_dataset(records.spec, settings()).rows
     rows = rows.take(np.arange(0, len(rows), len(rows) // 12))
     events = pd.read_parquet(f"{records.spec.data.meds}/data")
     who = list(zip(rows.subject.to_pylist(), rows.index_time.to_pylist(), strict=True))
@@ -166,7 +166,7 @@ def test_warns_of_a_short_history_and_of_strange_codes(site):
     assert "1 of 2 events have codes that were unseen or rare in training: LOCAL/77" in said[3]
     assert reply["predictions"][0]["reasons"]
     assert site.predict("records", {"time": "2024-03-01", "patient_id": 5})[0] == 422
-    assert site.predict("records", sound | {"events": [event] * (limits.MOST_EVENTS + 1)})[0] == 413
+    assert site.predict("records", sound | {"events": [event] * (limits.MAX_EVENTS + 1)})[0] == 413
 
 
 def test_keys_are_hashed_scoped_and_revocable(site):
@@ -250,9 +250,9 @@ def announce(site, size):
 
 
 def test_limits_and_overload_are_refused_quickly(site):
-    with closing(announce(site, limits.MOST_BYTES + 1)) as connection:
+    with closing(announce(site, limits.MAX_BYTES + 1)) as connection:
         assert connection.getresponse().status == 413
-    assert site.predict("test", *[{}] * (limits.MOST_ROWS + 1))[0] == 413
+    assert site.predict("test", *[{}] * (limits.MAX_ROWS + 1))[0] == 413
     chunks = (b" " * 2**20 for _ in range(33))
     assert (
         requests.post(f"{site.url}/models/test/predict", chunks, headers=SIGNED).status_code == 413
@@ -260,7 +260,7 @@ def test_limits_and_overload_are_refused_quickly(site):
     held = []
     try:
         while site.predict("test", ROW)[0] != 503:
-            held.append(announce(site, limits.MOST_BYTES))
+            held.append(announce(site, limits.MAX_BYTES))
             assert len(held) < 100
     finally:
         [connection.close() for connection in held]

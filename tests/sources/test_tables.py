@@ -6,9 +6,9 @@ import pyarrow as pa
 import pytest
 
 from riskops import DataError
-from riskops.sources.columns import Column, infer_column, read_column, stray_text
-from riskops.sources.table import read_table
-from riskops.sources.writing import write_table
+from riskops.sources.tables.columns import Column, infer_column, read_column, stray_text
+from riskops.sources.tables.raw import read_table
+from riskops.sources.tables.writing import write_table
 from riskops.spec.data import FileOptions
 
 CLEAN = "code,lab,seen\n0389,1.5,2020-03-14\nV58.6,,2020-04-03\nNone,1200.25,2020-12-01\n"

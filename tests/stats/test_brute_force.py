@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from riskops.stats.concordance import concordance
-from riskops.stats.cox import Cox
+from riskops.stats.cox import CoxRegression
 from riskops.stats.decisions import decisions, net_benefit_curve
 from riskops.stats.discrimination import average_precision, ranks
 from riskops.stats.estimate import ratio
@@ -47,9 +47,11 @@ def test_average_precision_moves_with_each_weight_as_its_influence_says():
 
 def test_cox_influence_is_what_leaving_a_row_out_does():
     outcomes, risk = tied(1, 300)
-    whole = Cox(outcomes, risk[:, None]).coefficients()[0]
+    whole = CoxRegression(outcomes, risk[:, None]).coefficients()[0]
     others = (np.arange(300) != i for i in range(40))
-    without = [Cox(outcomes[rows], risk[rows, None]).coefficients()[0].value for rows in others]
+    without = [
+        CoxRegression(outcomes[rows], risk[rows, None]).coefficients()[0].value for rows in others
+    ]
     np.testing.assert_allclose(whole.influence[:40], whole.value - np.array(without), atol=0.004)
 
 

@@ -6,7 +6,7 @@ from textwrap import dedent
 
 import pandas as pd
 import pytest
-from support import ROOT, post
+from support import ROOT, post, settings
 
 import riskops
 from riskops.cohort import build_dataset
@@ -119,7 +119,9 @@ def test_each_study_from_spec_to_monitor(folder, home, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("name", sorted(ON_RECORDS - CHANGES.keys()))
 def test_every_other_spec_builds_its_cohort(folder, name):
-    dataset = build_dataset(riskops.check(folder / f"{name}.yaml", folder / "records/b"))
+    dataset = build_dataset(
+        riskops.check(folder / f"{name}.yaml", folder / "records/b"), settings()
+    )
     assert 0 < dataset.events < len(dataset)
 
 
@@ -138,8 +140,8 @@ def test_a_scan_is_positive_if_the_embolism_is_then_diagnosed(folder):
 
 def test_other_outcomes_are_followed_from_the_cases_own_index(folder):
     spec = riskops.check(folder / "vte-diagnosis-small.yaml", folder / "later")
-    dataset = build_dataset(spec)
-    others = Study.of(spec, dataset).others
+    dataset = build_dataset(spec, settings())
+    others = Study.of(spec, dataset, settings()).others
     places, deaths = others["mortality"]
     assert (places >= 0).all()
     died = pd.read_parquet(folder / "later/death").astype({"person_id": str}).set_index("person_id")

@@ -13,19 +13,20 @@ from sklearn.ensemble import (
     RandomForestClassifier,
 )
 from sklearn.metrics import roc_auc_score
-from support import patients, write_spec
+from support import patients, settings, write_spec
 
 import riskops
+from riskops.artifact.documents import model_files, read_model
 from riskops.cohort import build_dataset
-from riskops.model import RiskModel, matrix
+from riskops.model import matrix
 from riskops.model.matrix import Matrix
 from riskops.model.predictor import Predictor
 from riskops.spec.algorithm import Algorithm, LearnerName
 from riskops.spec.preprocessing import Preprocessing
 from riskops.stats.outcomes import Outcomes
 from riskops.training import train_model
+from riskops.training.fold_trainer import FoldTrainer, Subset, TrainingData
 from riskops.training.folds import plan_splits
-from riskops.training.problem import Bench, Part, Problem
 
 every_learner = pytest.mark.parametrize("name", get_args(LearnerName))
 
@@ -46,13 +47,13 @@ def problem_with_known_risk(kind, rows=8000):
     features = Matrix(dense, np.arange(6) == 1, csr_array(counts))
     true_risk = hazard / (hazard + rival) * -np.expm1(-hazard - rival)
     names = [f"x{i}" for i in range(9)]
-    return Problem(features, outcomes, np.arange(rows), names, Preprocessing(), 0), true_risk
+    return TrainingData(features, outcomes, np.arange(rows), names, Preprocessing(), 0), true_risk
 
 
 def fit(name, problem, **settings):
     algorithm = Algorithm(name=name)
-    train, valid = Part.of(problem, np.arange(6000)), Part.of(problem, np.arange(6000, 8000))
-    return Bench(algorithm, train, valid).fit(algorithm.settings(settings))
+    train, valid = Subset.of(problem, np.arange(6000)), Subset.of(problem, np.arange(6000, 8000))
+    return FoldTrainer(algorithm, train, valid).fit(algorithm.settings(settings))
 
 
 @every_learner
@@ -90,7 +91,7 @@ def test_held_out_outcomes_change_no_prediction_of_their_fold(name, tmp_path):
         baseline: {{name: one variable, points: a}}
         """
     spec = riskops.check(write_spec(tmp_path, text, rows))
-    dataset = build_dataset(spec)
+    dataset = build_dataset(spec, settings())
     splits = plan_splits(spec, dataset)[:2]
     test, outcomes = splits[1].test, dataset.outcomes
     status, time = outcomes.status.copy(), outcomes.time.copy()
@@ -100,7 +101,7 @@ def test_held_out_outcomes_change_no_prediction_of_their_fold(name, tmp_path):
     np.testing.assert_array_equal(before.outer.risk, after.outer.risk)
     np.testing.assert_equal(before.outer.flags, after.outer.flags)
     np.testing.assert_equal(before.outer.baseline_risks, after.outer.baseline_risks)
-    final = RiskModel.from_files(before.model.files()).risk(dataset.rows)
+    final = read_model(model_files(before.model)).risk(dataset.rows)
     assert not np.allclose(final, after.model.risk(dataset.rows))
 
 
@@ -110,10 +111,10 @@ def test_converted_trees_predict_as_scikit_learn_does(library, monkeypatch):
     name = "random_forest" if library == "forest" else "gradient_boosting"
     algorithm = Algorithm(name=name, params={"n_estimators": 20})
     if library == "exact":
-        monkeypatch.setattr(matrix, "_MOST_DENSE_CELLS", 0)
-    bench = Bench(algorithm, Part.of(problem, np.arange(4000)))
+        monkeypatch.setattr(matrix, "_MAX_DENSE_CELLS", 0)
+    trainer = FoldTrainer(algorithm, Subset.of(problem, np.arange(4000)))
     settings = algorithm.settings({})
-    ours, design = bench.fit(settings).risk(bench.train.matrix), bench.learner.train.design
+    ours, design = trainer.fit(settings).risk(trainer.train.matrix), trainer.learner.train.design
     if library == "forest":
         theirs = RandomForestClassifier(**settings, max_samples=4000, random_state=0)
     elif library == "histograms":
@@ -123,7 +124,7 @@ def test_converted_trees_predict_as_scikit_learn_does(library, monkeypatch):
         del settings["l2_regularization"]
         theirs = GradientBoostingClassifier(**settings, random_state=0)
     design = design if library == "exact" else design.toarray()
-    theirs.fit(design, bench.train.outcomes.event, np.ones(4000))
+    theirs.fit(design, trainer.train.outcomes.event, np.ones(4000))
     np.testing.assert_allclose(ours, theirs.predict_proba(design)[:, 1], atol=1e-9)
 
 
@@ -131,7 +132,7 @@ def test_converted_trees_predict_as_scikit_learn_does(library, monkeypatch):
 def test_class_weights_leave_risks_calibrated(name, tmp_path):
     text = f"algorithm: {name}\npreprocessing: {{class_weight: balanced}}"
     spec = riskops.check(write_spec(tmp_path, text, patients(2000)))
-    dataset = build_dataset(spec)
+    dataset = build_dataset(spec, settings())
     risk = train_model(spec, dataset).outer.risk
     assert risk.mean() == pytest.approx(dataset.outcomes.event.mean(), rel=0.06)
 
@@ -143,7 +144,7 @@ def test_a_thinned_search_loses_nothing_and_stays_calibrated(tmp_path):
     rows["y"] = (rng.random(len(rows)) < true_risk).astype(int)
     text = "algorithm: lightgbm\nthresholds: {tenth: {top: 0.1}}"
     spec = riskops.check(write_spec(tmp_path, text, rows))
-    held = train_model(spec, build_dataset(spec)).outer
+    held = train_model(spec, build_dataset(spec, settings())).outer
     y = rows.y[held.rows]
     assert roc_auc_score(y, held.risk) > roc_auc_score(rows.y, true_risk) - 0.01
     assert held.risk.mean() == pytest.approx(y.mean(), rel=0.03)

@@ -7,9 +7,10 @@ from contextlib import ExitStack
 import distributed
 import numpy as np
 import pytest
-from support import patients, run, write_spec
+from support import patients, run, settings, write_spec
 
 import riskops
+from riskops.artifact.documents import model_files
 from riskops.cohort import build_dataset
 from riskops.core.processes import LOOPBACK, free_port
 from riskops.training import train_model, workers
@@ -19,7 +20,7 @@ LONG = "algorithm: lightgbm\nvalidation: {outer: 7, trials: 4}"
 
 def assert_same(one, other):
     np.testing.assert_array_equal(one.outer.risk, other.outer.risk)
-    assert one.model.files() == other.model.files()
+    assert model_files(one.model) == model_files(other.model)
 
 
 def test_a_killed_run_resumes_from_its_finished_folds(tmp_path, home):
@@ -45,14 +46,14 @@ def test_results_do_not_depend_on_the_cores(tmp_path, monkeypatch):
     results = []
     for cores in (1, 6):
         monkeypatch.setattr(workers, "cpu_count", lambda cores=cores: cores)
-        results.append(train_model(spec, build_dataset(spec)))
+        results.append(train_model(spec, build_dataset(spec, settings())))
     assert_same(*results)
 
 
 @pytest.mark.slow
 def test_a_cluster_gives_the_same_result_though_it_loses_a_worker(tmp_path):
     spec = riskops.check(write_spec(tmp_path, LONG, patients()))
-    dataset, port = build_dataset(spec), free_port()
+    dataset, port = build_dataset(spec, settings()), free_port()
     address, common = f"tcp://{LOOPBACK}:{port}", ["--host", LOOPBACK, "--no-dashboard"]
     common += ["--dashboard-address", f"{LOOPBACK}:0"]
     commands = [["dask_scheduler", "--port", str(port)]]

@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import patients, write_spec
+from support import patients, settings, write_spec
 
 import riskops
+from riskops.artifact.documents import model_files
 from riskops.cohort import build_dataset
 from riskops.model.learners.linear import Linear
 from riskops.training import development, train_model
@@ -22,7 +23,7 @@ def stays(rows=1500):
 def prepared(folder, text, rows=None):
     text += "\ndata: {subject: patient, time: day}"
     spec = riskops.check(write_spec(folder, text, stays() if rows is None else rows))
-    return spec, build_dataset(spec)
+    return spec, build_dataset(spec, settings())
 
 
 @pytest.mark.parametrize(
@@ -37,11 +38,11 @@ def prepared(folder, text, rows=None):
 )
 def test_no_patient_is_on_both_sides_at_any_level(tmp_path, monkeypatch, scheme):
     spec, dataset = prepared(tmp_path, f"validation: {{{scheme}}}")
-    patient, benches, bench = stays().patient, [], development.Bench
-    monkeypatch.setattr(development, "Bench", lambda *a: benches.append(a) or bench(*a))
+    patient, trainers, trainer = stays().patient, [], development.Bench
+    monkeypatch.setattr(development, "Bench", lambda *a: trainers.append(a) or trainer(*a))
     train_model(spec, dataset)
     final, *outer = plan_splits(spec, dataset)
-    inner = [(train.rows, valid.rows) for _, train, valid, _ in benches if valid]
+    inner = [(train.rows, valid.rows) for _, train, valid, _ in trainers if valid]
     assert len(inner) == 2 * (1 + len(outer))
     for train, test in [*inner, *((split.train, split.test) for split in (final, *outer))]:
         assert not set(patient[train]) & set(patient[test])
@@ -67,7 +68,9 @@ def test_the_holdout_changes_nothing_in_the_model(tmp_path):
     assert len(first.holdout.rows) / len(rows) == pytest.approx(0.3, abs=0.03)
     rows.loc[first.holdout.rows, ["a", "ward"]] = 50, "new"
     rows.loc[first.holdout.rows, "y"] ^= 1
-    assert train_model(*prepared(tmp_path, text, rows)).model.files() == first.model.files()
+    assert model_files(train_model(*prepared(tmp_path, text, rows)).model) == model_files(
+        first.model
+    )
 
 
 def test_repeats_redraw_the_folds(tmp_path):
@@ -117,4 +120,4 @@ def test_a_failed_trial_is_logged_and_skipped(tmp_path, monkeypatch):
     monkeypatch.setattr(Linear, "fit", fails_at_first)
     training = train_model(*prepared(tmp_path, ""))
     assert [trial.state for trial in training.final.trials] == ["failed", "complete"]
-    assert "ZeroDivisionError" in training.notes[0]
+    assert "ZeroDivisionError" in training.findings[0].message

@@ -11,7 +11,7 @@ commands = typer.Typer()
 users = typer.Typer(help="Manage accounts and their roles.", no_args_is_help=True)
 commands.add_typer(users, name="users")
 
-Name = Annotated[str, typer.Argument(help="The user's name.")]
+UserName = Annotated[str, typer.Argument(help="The user's name.")]
 Roles = Annotated[
     list[str],
     typer.Option("--role", help="engineer, reviewer, viewer, service or admin. May be repeated."),
@@ -22,7 +22,7 @@ FromInput = Annotated[
 
 
 @users.command()
-def add(name: Name, roles: Roles, stated: FromInput = False, as_json: AsJson = False) -> None:
+def add(name: UserName, roles: Roles, stated: FromInput = False, as_json: AsJson = False) -> None:
     """Add an account. From the first one on, users must sign in."""
     from riskops.workflows.users import add_user
 
@@ -31,7 +31,7 @@ def add(name: Name, roles: Roles, stated: FromInput = False, as_json: AsJson = F
 
 
 @users.command("roles")
-def set_roles(name: Name, roles: Roles, as_json: AsJson = False) -> None:
+def set_roles(name: UserName, roles: Roles, as_json: AsJson = False) -> None:
     """Replace a user's roles."""
     from riskops.workflows.users import set_roles
 
@@ -40,7 +40,7 @@ def set_roles(name: Name, roles: Roles, as_json: AsJson = False) -> None:
 
 
 @users.command()
-def password(name: Name, stated: FromInput = False, as_json: AsJson = False) -> None:
+def password(name: UserName, stated: FromInput = False, as_json: AsJson = False) -> None:
     """Give a user a new password."""
     from riskops.workflows.users import reset_password
 
@@ -49,7 +49,7 @@ def password(name: Name, stated: FromInput = False, as_json: AsJson = False) -> 
 
 
 @users.command()
-def remove(name: Name, as_json: AsJson = False) -> None:
+def remove(name: UserName, as_json: AsJson = False) -> None:
     """Delete an account. What it did stays in the ledger."""
     from riskops.workflows.users import remove_user
 

@@ -5,7 +5,7 @@ import typer
 import riskops
 from riskops.cli.monitoring import print_monitored
 from riskops.cli.output import AsJson, note, print_json, say
-from riskops.cli.training import print_trained
+from riskops.cli.summaries import print_trained
 
 commands = typer.Typer()
 

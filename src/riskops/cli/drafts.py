@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import riskops
-from riskops.cli.output import AsJson, Decimal, Encoding, Sheet, print_json, say
+from riskops.cli.output import AsJson, Decimal, EncodingOption, Sheet, print_json, say
 
 commands = typer.Typer()
 
@@ -24,7 +24,7 @@ def init(
         Path | None, typer.Option(help="Write the spec here, not to the screen.")
     ] = None,
     outcome: Annotated[str | None, typer.Option(help="The table's outcome column.")] = None,
-    encoding: Encoding = None,
+    encoding: EncodingOption = None,
     decimal: Decimal = None,
     date_format: Annotated[str | None, typer.Option(help="Such as %d/%m/%Y.")] = None,
     sheet: Sheet = None,

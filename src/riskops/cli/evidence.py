@@ -10,18 +10,17 @@ from riskops.cli.output import (
     FLAGGED,
     AsJson,
     Decimal,
-    Encoding,
+    EncodingOption,
     Missing,
     ModelName,
     Sheet,
     print_json,
-    print_table,
     say,
 )
-from riskops.core.masking import SMALLEST_COUNT, masked, show_count
+from riskops.cli.summaries import print_evidence, print_trained
+from riskops.core.masking import masked, show_count
 
 if TYPE_CHECKING:
-    from riskops.evidence.evidence import Evidence
     from riskops.workflows.evaluate import Evaluated
     from riskops.workflows.validate import Validated
 
@@ -45,7 +44,7 @@ def evaluate(
     threshold: Annotated[list[float] | None, typer.Option(help="A risk to act at.")] = None,
     report: Annotated[Path | None, typer.Option(help="Where to write the HTML report.")] = None,
     missing: Missing = None,
-    encoding: Encoding = None,
+    encoding: EncodingOption = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
     as_json: AsJson = False,
@@ -91,8 +90,6 @@ def recalibrate(
     as_json: AsJson = False,
 ) -> None:
     """Register a new version whose risks suit another site, or the true prevalence."""
-    from riskops.cli.training import print_trained
-
     result = riskops.recalibrate(model, data, prevalence=prevalence)
     (print_json if as_json else print_trained)(result)
     if not all(result.gates.values()):
@@ -105,7 +102,7 @@ def calc(
     file: Annotated[Path, typer.Argument(help="A table with a column for each input.")],
     out: Annotated[Path, typer.Option(help="A .csv or .parquet file to write.")],
     missing: Missing = None,
-    encoding: Encoding = None,
+    encoding: EncodingOption = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
     as_json: AsJson = False,
@@ -132,25 +129,3 @@ def _print_judged(result: "Evaluated | Validated", as_json: bool) -> None:
     for warning in result.warnings:
         say(f"Warning: {warning}")
     say(f"Report: {result.report}")
-
-
-def print_evidence(evidence: "Evidence") -> None:
-    """The key figures. The report and `--json` hold the rest."""
-    from riskops.evidence.wording import HEADLINE, LABELS, show_estimate
-
-    if not evidence.model:
-        return say(f"Figures need {SMALLEST_COUNT} rows with the outcome, and as many without.")
-    sides = {"Model": evidence.model}
-    if evidence.baseline:
-        first = next(iter(evidence.baselines.values()))
-        sides |= {"Model, where the baseline applies": first.model} if first.elsewhere else {}
-        sides |= {"Baseline": evidence.baseline, "Difference": evidence.difference}
-    sides |= {f"Model at {name}": site.model for name, site in evidence.external.items()}
-    print_table(
-        ["With 95% intervals", *sides],
-        (
-            [LABELS[name], *(show_estimate(figures.get(name)) for figures in sides.values())]
-            for name in HEADLINE
-            if name in evidence.model
-        ),
-    )

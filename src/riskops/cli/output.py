@@ -20,7 +20,7 @@ OwnData = Annotated[
     str | None, typer.Option("--data", help="A file, folder or URL, in place of the spec's source.")
 ]
 Missing = Annotated[list[str] | None, typer.Option(help="A cell value that means missing.")]
-Encoding = Annotated[str | None, typer.Option(help="Of a file that is not UTF-8.")]
+EncodingOption = Annotated[str | None, typer.Option(help="Of a file that is not UTF-8.")]
 Decimal = Annotated[str | None, typer.Option(help="The decimal mark.")]
 Sheet = Annotated[str | None, typer.Option(help="Of a workbook that has several.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]

@@ -8,12 +8,12 @@ import riskops
 from riskops.cli.output import AsJson, ModelName, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from riskops.registry.store import Version
+    from riskops.registry.client import Version
 
 commands = typer.Typer()
 
 Numbered = Annotated[str, typer.Argument(help="A version, such as `name/3`.")]
-Reason = Annotated[str, typer.Option(help="Why. It is kept in the ledger.")]
+ReasonOption = Annotated[str, typer.Option(help="Why. It is kept in the ledger.")]
 
 
 @commands.command()
@@ -29,7 +29,7 @@ def models(as_json: AsJson = False) -> None:
 
 
 @commands.command()
-def approve(model: Numbered, reason: Reason = "", as_json: AsJson = False) -> None:
+def approve(model: Numbered, reason: ReasonOption = "", as_json: AsJson = False) -> None:
     """Make a version the one that is served."""
     version = riskops.approve(model, reason)
     news = f"is now the champion, approved by {version.approver}.\n\nNext: riskops serve"
@@ -37,13 +37,13 @@ def approve(model: Numbered, reason: Reason = "", as_json: AsJson = False) -> No
 
 
 @commands.command()
-def reject(model: Numbered, reason: Reason, as_json: AsJson = False) -> None:
+def reject(model: Numbered, reason: ReasonOption, as_json: AsJson = False) -> None:
     """Turn a version down for good."""
     _print(riskops.reject(model, reason), "is rejected.", as_json)
 
 
 @commands.command()
-def withdraw(model: ModelName, reason: Reason = "", as_json: AsJson = False) -> None:
+def withdraw(model: ModelName, reason: ReasonOption = "", as_json: AsJson = False) -> None:
     """Take back an approval, so that the version is not served."""
     _print(riskops.withdraw(model, reason), "is withdrawn, and will not be served.", as_json)
 
@@ -51,7 +51,7 @@ def withdraw(model: ModelName, reason: Reason = "", as_json: AsJson = False) -> 
 @commands.command()
 def rollback(
     name: Annotated[str, typer.Argument(help="The model's name.")],
-    reason: Reason = "",
+    reason: ReasonOption = "",
     as_json: AsJson = False,
 ) -> None:
     """Return to the previous approved version."""

@@ -77,9 +77,9 @@ def plan(
 
 
 def _print_timeline(spec: Path, data: str | None, patient: str, as_json: bool) -> None:
-    from riskops.cohort.records.timeline import timeline
+    from riskops.workflows.timeline import timeline
 
-    found = timeline(riskops.check(spec, data), patient)
+    found = timeline(spec, patient, data)
     if as_json:
         return print_json(found)
     if found.events:

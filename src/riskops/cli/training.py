@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import riskops
-from riskops.cli.evidence import print_evidence
 from riskops.cli.output import (
     FAILED,
     FLAGGED,
@@ -18,7 +17,7 @@ from riskops.cli.output import (
     progress_bar,
     say,
 )
-from riskops.core.masking import show_count
+from riskops.cli.summaries import print_trained
 
 if TYPE_CHECKING:
     from riskops.workflows.train import Trained
@@ -70,20 +69,3 @@ def _next_step(result: "Trained", command: str, quick: bool) -> str:
     if result.objections:
         return f"Next, for a version that can be approved: {command}"
     return f"Next, as a reviewer: riskops approve {result.name}/{result.version}"
-
-
-def print_trained(result: "Trained") -> None:
-    say(
-        f"Registered {result.name}/{result.version}: "
-        f"{result.rows:,} rows, {result.events:,} events."
-    )
-    if (judged := result.evidence).rows != result.rows:
-        say(f"Judged on {show_count(judged.rows)} rows, with {show_count(judged.events)} events.")
-    print_evidence(result.evidence)
-    for name, passed in result.gates.items():
-        say(f"Gate `{name}`: {'passed' if passed else 'FAILED'}")
-    if result.objections:
-        say(f"It cannot be approved: {'; '.join(result.objections)}.")
-    for warning in result.warnings:
-        say(f"Warning: {warning}")
-    say(f"Report: {result.report}")

@@ -8,6 +8,7 @@ import typer
 import riskops
 from riskops.cli.output import note
 from riskops.core.errors import RiskopsError
+from riskops.core.settings import Settings
 
 commands = typer.Typer()
 
@@ -49,4 +50,4 @@ def registry(
     if not quiet:
         note(f"Starting the registry at http://{host}:{port}\n{_SIGN_IN}\nPress Ctrl-C to stop.")
     with suppress(KeyboardInterrupt):
-        run_registry(host, port)
+        run_registry(host, port, Settings.from_environment())

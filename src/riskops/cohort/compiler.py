@@ -3,28 +3,28 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from riskops.cohort.definition import BaselineColumn, Criterion, Feature, Subgroup
-from riskops.cohort.program import Program, compile_program
+from riskops.cohort.plan import BaselineColumn, Criterion, Feature, Subgroup
+from riskops.cohort.program import ExpressionFault, Program, compile_program
 from riskops.core.documents import KeyPath
 from riskops.core.errors import Problem, SpecError, did_you_mean
 from riskops.core.names import matches, name_key
 from riskops.core.sql import identifier
-from riskops.sources.columns import Kind
+from riskops.sources.tables.columns import ColumnKind
 from riskops.spec import Spec
 from riskops.spec.variables import MissingShare
 
-CONDITION: tuple[Kind, ...] = ("boolean", "number")
-QUANTITY: tuple[Kind, ...] = ("number", "boolean")
-LABEL: tuple[Kind, ...] = ("text", "number", "boolean")
+CONDITION: tuple[ColumnKind, ...] = ("boolean", "number")
+QUANTITY: tuple[ColumnKind, ...] = ("number", "boolean")
+LABEL: tuple[ColumnKind, ...] = ("text", "number", "boolean")
 
 
 @dataclass(frozen=True)
-class Stated:
+class SpecExpression:
     """An expression, where the spec states it, and the kinds of result that fit there."""
 
     path: KeyPath
     text: str
-    kinds: tuple[Kind, ...] = ("number", "boolean", "text", "time")
+    kinds: tuple[ColumnKind, ...] = ("number", "boolean", "text", "time")
 
     @property
     def column(self) -> str:
@@ -37,26 +37,26 @@ class Compiler:
     """Collects the expressions that every source shares. A source adds its own with `state`."""
 
     spec: Spec
-    stated: dict[str, Stated] = field(default_factory=dict)
+    stated: dict[str, SpecExpression] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         spec = self.spec
         self.variables = [
-            self.state(Stated(("variables", n), t)) for n, t in spec.expressions.items()
+            self.state(SpecExpression(("variables", n), t)) for n, t in spec.expressions.items()
         ]
         self.criteria = tuple(
             Criterion(
                 name=name,
                 rule=rule,
-                column=self.state(Stated(("cohort", rule, name), text, CONDITION)),
+                column=self.state(SpecExpression(("cohort", rule, name), text, CONDITION)),
             )
             for rule in ("include", "exclude", "development_only")
             for name, text in getattr(spec.cohort, rule).items()
         )
         self.baselines = tuple(map(self._baseline, range(len(spec.baseline))))
         self.subgroups = tuple(
-            Subgroup(name=name, column=self.state(Stated(("subgroups", name), text, LABEL)))
+            Subgroup(name=name, column=self.state(SpecExpression(("subgroups", name), text, LABEL)))
             for name, text in spec.subgroups.items()
         )
 
@@ -72,20 +72,20 @@ class Compiler:
                     self.report(("variables", name), f"No variable matches `{pattern}`.")
             tests = ", ".join(f"({identifier(n)} IS NULL)::INTEGER" for n in found)
             text = f"list_aggregate([{tests or 0}], 'avg')"
-            self.variables.append(self.state(Stated(("variables", name), text)))
+            self.variables.append(self.state(SpecExpression(("variables", name), text)))
 
     def _baseline(self, position: int) -> BaselineColumn:
         stated = self.spec.baseline[position]
         path = ("baseline", position, stated.form)
         if stated.score:
-            self.state(Stated((*path, "reason"), stated.score.reason(stated.inputs)))
+            self.state(SpecExpression((*path, "reason"), stated.score.reason(stated.inputs)))
         return BaselineColumn(
             name=stated.title,
-            column=self.state(Stated(path, stated.expression, QUANTITY)),
+            column=self.state(SpecExpression(path, stated.expression, QUANTITY)),
             is_risk=stated.is_risk(self.spec.outcome.window),
         )
 
-    def state(self, expression: Stated) -> str:
+    def state(self, expression: SpecExpression) -> str:
         """Add an expression, and give the name of the column that will hold it."""
         self.stated[expression.column] = expression
         return expression.column
@@ -97,7 +97,7 @@ class Compiler:
         if self.problems:
             raise SpecError(self.problems)
 
-    def compile(self, inputs: Mapping[str, Kind], hints: Mapping[str, str]) -> Program:
+    def compile(self, inputs: Mapping[str, ColumnKind], hints: Mapping[str, str]) -> Program:
         """`hints` say why an input has the kind that it has, for messages about it."""
         expressions = {column: stated.text for column, stated in self.stated.items()}
         program, faults = compile_program(expressions, inputs)
@@ -105,10 +105,11 @@ class Compiler:
             wanted = self.stated[step.name].kinds
             if step.kind not in wanted:
                 need = "true or false" if wanted == CONDITION else f"a {wanted[0]}"
-                faults[step.name] = f"`{step.expression}` is {step.kind}, and must be {need}."
+                message = f"`{step.expression}` is {step.kind}, and must be {need}."
+                faults[step.name] = ExpressionFault(message, tuple(step.reads.values()))
         for column, fault in faults.items():
-            notes = [hint for name, hint in hints.items() if f"`{name}` is text" in fault]
-            self.report(self.stated[column].path, " ".join([fault, *notes]))
+            notes = [hints[name] for name in dict.fromkeys(fault.mistyped) if name in hints]
+            self.report(self.stated[column].path, " ".join([fault.message, *notes]))
         return program
 
     def match_features(self, candidates: Iterable[str], barred: Mapping[str, str]) -> list[str]:
@@ -138,7 +139,7 @@ class Compiler:
 
 
 def describe_features(
-    chosen: Iterable[str], kinds: Mapping[str, Kind], categorical: Iterable[str]
+    chosen: Iterable[str], kinds: Mapping[str, ColumnKind], categorical: Iterable[str]
 ) -> tuple[Feature, ...]:
     codes = set(map(name_key, categorical))
     return tuple(

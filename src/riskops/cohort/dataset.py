@@ -12,10 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.cohort.attrition import AttritionStep, show_attrition
-from riskops.cohort.definition import Definition, Feature, Membership
+from riskops.cohort.plan import CohortPlan, Feature, Membership
 from riskops.core.arrays import Bools, Ints
 from riskops.core.documents import KeyPath
 from riskops.core.errors import DataError, SpecError, did_you_mean
+from riskops.core.findings import Finding, FindingCode, RowFinding
 from riskops.core.names import name_key
 from riskops.spec import Spec
 from riskops.stats.outcomes import Outcomes
@@ -39,7 +40,9 @@ class Rows:
     """Every variable, and a column for each criterion, baseline and subgroup."""
     membership: Membership
     sparse: "csr_array | None" = None
-    """The sparse features, in the order of `Definition.features`."""
+    """The sparse features, in the order of `CohortPlan.features`."""
+    findings: tuple[RowFinding, ...] = ()
+    """What was amiss in reading some of the rows."""
 
     def __len__(self) -> int:
         return len(self.id)
@@ -56,7 +59,15 @@ class Rows:
         )
         values = pa.concat_tables(rows.values for rows in each)
         sparse = None if each[0].sparse is None else vstack([r.sparse for r in each], format="csr")
-        return cls(ids, subjects, times, values, Membership(reasons, inside), sparse)
+        found: dict[tuple[FindingCode, str], Bools] = {}
+        start = 0
+        for rows in each:
+            for among, code, message in rows.findings:
+                marks = found.setdefault((code, message), np.zeros(len(ids), dtype=bool))
+                marks[start : start + len(rows)] = among
+            start += len(rows)
+        findings = tuple(RowFinding(marks, *what) for what, marks in found.items())
+        return cls(ids, subjects, times, values, Membership(reasons, inside), sparse, findings)
 
     def take(self, positions: Ints) -> Self:
         member = self.membership
@@ -68,6 +79,7 @@ class Rows:
             values=self.values.take(positions),
             membership=Membership(member.reason.take(positions), member.in_cohort.take(positions)),
             sparse=None if self.sparse is None else self.sparse[positions],
+            findings=tuple(each._replace(rows=each.rows[positions]) for each in self.findings),
         )
 
     @property
@@ -89,7 +101,7 @@ class Rows:
 class Dataset:
     """The cohort, ready to train on."""
 
-    definition: Definition
+    plan: CohortPlan
     rows: Rows
     outcomes: Outcomes
     attrition: tuple[AttritionStep, ...]
@@ -98,7 +110,7 @@ class Dataset:
     parts: dict[str, Bools] = field(default_factory=dict)
     """For a composite outcome, the rows whose event was of each kind."""
     queries: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     marks: tuple[DataMark, ...] = ()
     coded: "tuple[tuple[Feature, ...], csr_array] | None" = None
     """Every `by_code` variable, whether or not it is a feature."""
@@ -124,7 +136,11 @@ class Dataset:
         if not 0 < self.events < len(self):
             fault = "no events" if not self.events else "no row without the outcome"
             problem = f"The cohort has {fault if len(self) else 'no rows'}."
-            raise DataError("\n".join([problem, show_attrition(self.attrition), *self.warnings]))
+            messages = (finding.message for finding in self.findings)
+            raise DataError("\n".join([problem, show_attrition(self.attrition), *messages]))
+
+    def noting(self, *findings: Finding) -> Self:
+        return replace(self, findings=(*self.findings, *findings))
 
     def table(self) -> pa.Table:
         """The columns that `extract` writes."""

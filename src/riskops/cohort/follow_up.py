@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskops.cohort.attrition import Attrition
+from riskops.cohort.attrition import Attrition, Exclusion
 from riskops.core.arrays import Bools
+from riskops.core.findings import Finding, FindingCode
 from riskops.core.masking import show_count
 from riskops.spec.outcome import IncompleteFollowUp
 from riskops.stats.outcomes import Outcomes
@@ -25,16 +26,17 @@ def settle_follow_up(
     rule: IncompleteFollowUp,
     ended_early: Bools,
     attrition: Attrition,
-    warnings: list[str],
+    findings: list[Finding],
 ) -> Outcomes:
     """`ended_early` marks rows, cases among them, whose observation stopped inside the window."""
     censored = outcomes.censored
     if rule in _BIAS and (incomplete := int((censored & attrition.kept).sum())):
-        warnings.append(f"{_BIAS[rule]} This bears on {show_count(incomplete)} rows.")
+        message = f"{_BIAS[rule]} This bears on {show_count(incomplete)} rows."
+        findings.append(Finding.of(FindingCode.INCOMPLETE_FOLLOW_UP, message, incomplete))
     if rule == "exclude":
-        attrition.remove("follow-up incomplete", censored | (ended_early & outcomes.event))
+        attrition.remove(Exclusion.FOLLOW_UP_INCOMPLETE, censored | (ended_early & outcomes.event))
     elif rule == "exclude_non_cases":
-        attrition.remove("follow-up incomplete, no outcome seen", censored)
+        attrition.remove(Exclusion.NON_CASE_INCOMPLETE, censored)
     elif rule == "negative":
         return replace(outcomes, time=np.where(censored, outcomes.window, outcomes.time))
     return outcomes

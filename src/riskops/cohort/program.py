@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from graphlib import TopologicalSorter
-from typing import Self
+from typing import NamedTuple, Self
 
 import duckdb
 import pyarrow as pa
@@ -17,16 +17,16 @@ from riskops.core.masking import show_shape
 from riskops.core.names import name_key
 from riskops.core.prepared import planner
 from riskops.core.sql import calculator, cause, identifier
-from riskops.sources.columns import ARROW_TYPES, Kind
+from riskops.sources.tables.columns import ARROW_TYPES, ColumnKind
 
 _FEW_ROWS = 256
-_KINDS: dict[Kind, str] = {
+_KINDS: dict[ColumnKind, str] = {
     "number": r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*",
     "boolean": "BOOLEAN",
     "time": "DATE|TIMESTAMP.*",
     "text": "VARCHAR",
 }
-_CASTS: dict[Kind, str] = {
+_CASTS: dict[ColumnKind, str] = {
     "number": "CASE WHEN isfinite({0}::DOUBLE) THEN {0}::DOUBLE END",
     "boolean": "{0}",
     "time": "{0}::TIMESTAMP",
@@ -39,7 +39,7 @@ class Step(Frozen):
 
     name: str
     expression: str
-    kind: Kind
+    kind: ColumnKind
     reads: dict[str, str]
     """Each name as the expression spells it, and the variable that it stands for."""
     is_copy: bool = False
@@ -130,8 +130,7 @@ class Program(Frozen):
         if 0 < len(source) <= _FEW_ROWS:
             # The run below says what is wrong.
             with suppress(duckdb.Error, OSError, pa.ArrowException):
-                name = f"inputs_{abs(hash((self.sql, *source.schema.types)))}"
-                planner().put(name, source)
+                name = planner().put(f"inputs_{abs(hash(self.sql))}", source)
                 rows = planner().rows(f"WITH inputs AS NOT MATERIALIZED (FROM {name}) {self._made}")
                 return pa.Table.from_struct_array(pa.array(rows, self._result_type))
         connection = calculator()
@@ -157,9 +156,19 @@ class Program(Frozen):
         return False
 
 
+class ExpressionFault(NamedTuple):
+    message: str
+    mistyped: tuple[str, ...] = ()
+    """The variables whose kinds may be the cause."""
+
+
+class _KindError(ValueError):
+    """An expression does not fit the kinds of the variables that it reads."""
+
+
 def compile_program(
-    expressions: Mapping[str, str], inputs: Mapping[str, Kind]
-) -> tuple[Program, dict[str, str]]:
+    expressions: Mapping[str, str], inputs: Mapping[str, ColumnKind]
+) -> tuple[Program, dict[str, ExpressionFault]]:
     """The program, and the fault in each expression that had to be left out of it."""
     spelling = {name_key(name): name for name in [*inputs, *expressions]}
     reads = {
@@ -176,7 +185,8 @@ def compile_program(
                 steps.append(_typed_step(name, expressions[name], reads[name], kinds))
                 kinds[name] = steps[-1].kind
         except ValueError as error:
-            faults[name] = str(error)
+            mistyped = tuple(reads[name].values()) if isinstance(error, _KindError) else ()
+            faults[name] = ExpressionFault(str(error), mistyped)
     return Program(steps=tuple(steps)), faults
 
 
@@ -190,7 +200,9 @@ def _check_names(text: str, spelling: Mapping[str, str]) -> None:
             raise ValueError(f"There is no column or variable `{name}`.{hint}")
 
 
-def _typed_step(name: str, text: str, reads: dict[str, str], kinds: Mapping[str, Kind]) -> Step:
+def _typed_step(
+    name: str, text: str, reads: dict[str, str], kinds: Mapping[str, ColumnKind]
+) -> Step:
     if copied := bare_name(text):
         kind = kinds[reads[copied]]
         return Step(name=name, expression=text, kind=kind, reads=reads, is_copy=True)
@@ -200,7 +212,7 @@ def _typed_step(name: str, text: str, reads: dict[str, str], kinds: Mapping[str,
         sql_type = str(empty.project(enclosed(text)).types[0])
     except duckdb.Error as error:
         held = ", ".join(f"`{variable}` is {kinds[variable]}" for variable in reads.values())
-        raise ValueError(f"{cause(error).rstrip('.')}. In the data, {held}.") from None
+        raise _KindError(f"{cause(error).rstrip('.')}. In the data, {held}.") from None
     for kind, pattern in _KINDS.items():
         if re.fullmatch(pattern, sql_type):
             return Step(name=name, expression=text, kind=kind, reads=reads)

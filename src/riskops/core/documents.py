@@ -21,7 +21,7 @@ MAX_NESTING = 30
 KeyPath = Sequence[str | int]
 
 
-class Stated(str):
+class YamlText(str):
     """Text from a YAML file. `folder` is where a relative path in it starts."""
 
     folder: Path
@@ -41,7 +41,7 @@ class Node:
             return [node.plain() for node in self.value]
         if self.value is None:
             return None
-        text = Stated(self.value)
+        text = YamlText(self.value)
         text.folder = self.file.absolute().parent
         return text
 

@@ -13,6 +13,10 @@ class DataError(RiskopsError):
     """The data cannot be read, or cannot support what was asked of it."""
 
 
+class TooLargeError(DataError):
+    """The input is past a stated limit."""
+
+
 class RefusedError(RiskopsError):
     """A rule of the registry forbids the action."""
 

@@ -1,7 +1,7 @@
 """Queries that are planned once. On a few rows, planning takes DuckDB longer than running."""
 
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from itertools import count
 from typing import Any
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from riskops.core.sql import connect
 
-_MOST_PLANS = 256
+_MAX_PLANS = 256
 _local = threading.local()
 
 
@@ -27,28 +27,27 @@ class _Slot:
 
 
 class Planner:
-    """A connection that can reach no file. A relation must keep its columns under one plan."""
+    """A connection that can reach no file."""
 
     def __init__(self) -> None:
         self.connection = connect(threads=1)
         # The optimizer would run again each time, and has nothing to gain on so few rows.
         self.connection.execute("PRAGMA disable_optimizer; SET enable_external_access = false")
-        self._slots: dict[str, _Slot] = {}
+        self._slots: dict[str, dict[str, _Slot]] = defaultdict(dict)
         self._plans: OrderedDict[str, str] = OrderedDict()
         self._numbers = count()
 
-    def put(self, name: str, table: pa.Table) -> None:
-        slot = self._slots.get(name)
-        if slot and slot.table.schema.equals(table.schema):
-            slot.table = table
-            return
-        if slot:
-            self._forget(0)
-        self._slots[name] = _Slot(table)
-        self.connection.register(name, self._slots[name])
-
-    def held(self, name: str) -> pa.Table:
-        return self._slots[name].table
+    def put(self, label: str, table: pa.Table) -> str:
+        """The relation's name, which is the same whenever the label and the columns are."""
+        slots = self._slots[label]
+        for name, slot in slots.items():
+            if slot.table.schema.equals(table.schema):
+                slot.table = table
+                return name
+        name = f"{label}_{len(slots)}"
+        slots[name] = _Slot(table)
+        self.connection.register(name, slots[name])
+        return name
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(self._planned(sql)).fetchall()
@@ -58,16 +57,13 @@ class Planner:
 
     def _planned(self, sql: str) -> str:
         if sql not in self._plans:
-            self._forget(_MOST_PLANS)
+            if len(self._plans) >= _MAX_PLANS:
+                self.connection.execute(f"DEALLOCATE {self._plans.popitem(last=False)[1]}")
             name = f"plan_{next(self._numbers)}"
             self.connection.execute(f"PREPARE {name} AS {sql}")
             self._plans[sql] = name
         self._plans.move_to_end(sql)
         return f"EXECUTE {self._plans[sql]}"
-
-    def _forget(self, kept: int) -> None:
-        while len(self._plans) > kept:
-            self.connection.execute(f"DEALLOCATE {self._plans.popitem(last=False)[1]}")
 
 
 def planner() -> Planner:

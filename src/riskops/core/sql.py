@@ -1,6 +1,7 @@
 """DuckDB connections and quoting."""
 
 import threading
+from collections.abc import Iterable
 
 import duckdb
 
@@ -33,6 +34,12 @@ def identifier(name: str) -> str:
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def among(column: str, values: Iterable[str | int]) -> str:
+    """A test of whether a column holds one of some values."""
+    listed = ", ".join(literal(v) if isinstance(v, str) else str(v) for v in sorted(set(values)))
+    return f"{column} IN ({listed})" if listed else "false"
 
 
 def cause(error: Exception) -> str:

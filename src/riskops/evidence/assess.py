@@ -25,7 +25,7 @@ from riskops.stats.sample import Sample
 from riskops.stats.smooth import quantiles
 from riskops.stats.stays import over_stays
 
-MOST_LEVELS = 50
+MAX_LEVELS = 50
 
 
 @quietly()
@@ -108,7 +108,7 @@ def _deciles(p: Predictions) -> dict[str, Figures]:
 def _by_level(p: Predictions, levels: Levels) -> dict[str, Evidence]:
     """A level with few patients is not even named: its label may be one patient's own value."""
     sizes = np.bincount(levels.codes[p.repeat == 0], minlength=len(levels.names))
-    largest = np.argsort(-sizes, kind="stable")[:MOST_LEVELS]
+    largest = np.argsort(-sizes, kind="stable")[:MAX_LEVELS]
     return {
         levels.names[code]: _core(p[rows])
         for code in sorted(largest, key=lambda code: natural_order(levels.names[code]))

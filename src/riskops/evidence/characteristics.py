@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskops.cohort import Dataset
-from riskops.cohort.definition import Feature
+from riskops.cohort.plan import Feature
 from riskops.core.arrays import Bools, Floats
 from riskops.core.masking import SMALLEST_COUNT, is_small
 from riskops.evidence.assess import natural_order
 from riskops.evidence.predictions import Levels
 
-_MOST_FEATURES = 40
-_MOST_LEVELS = 8
+_MAX_FEATURES = 40
+_MAX_LEVELS = 8
 _MASKED = f"<{SMALLEST_COUNT}"
 
 
@@ -25,15 +25,15 @@ class Characteristic:
 
 def characteristics(dataset: Dataset, first: list[str]) -> list[Characteristic]:
     """Of many features, those named `first` and then the earliest."""
-    dense = [feature for feature in dataset.definition.features if not feature.sparse]
-    shown = sorted(dense, key=lambda feature: feature.name not in first)[:_MOST_FEATURES]
+    dense = [feature for feature in dataset.plan.features if not feature.sparse]
+    shown = sorted(dense, key=lambda feature: feature.name not in first)[:_MAX_FEATURES]
     return [_describe(dataset, feature) for feature in dense if feature in shown]
 
 
 def missingness(dataset: Dataset) -> dict[str, int]:
     """The rows that lack each feature, most first."""
     values = dataset.rows.values
-    names = [feature.name for feature in dataset.definition.features if not feature.sparse]
+    names = [feature.name for feature in dataset.plan.features if not feature.sparse]
     gaps = {name: values[name].null_count for name in names if values[name].null_count}
     return dict(sorted(gaps.items(), key=lambda gap: -gap[1]))
 
@@ -50,7 +50,7 @@ def _describe(dataset: Dataset, feature: Feature) -> Characteristic:
         return Characteristic(feature.name, {"": [_middle(side) for side in sides]})
     levels = Levels.of(column.cast("string"))
     sizes = np.bincount(levels.codes)
-    named = [c for c in np.argsort(-sizes, kind="stable")[:_MOST_LEVELS] if not is_small(sizes[c])]
+    named = [c for c in np.argsort(-sizes, kind="stable")[:_MAX_LEVELS] if not is_small(sizes[c])]
     rest = "(all others)"
     if named and is_small(sizes.sum() - sizes[named].sum()):
         # Alone, a small remainder could be worked out from the total.

@@ -1,23 +1,26 @@
 """Correcting a trained model's risks, for the true prevalence or for another site."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from scipy.special import logit
 
-from riskops.cohort import Dataset
+from riskops.cohort import AnyPlan, Dataset
 from riskops.core.arrays import Floats, Ints
 from riskops.core.errors import DataError
+from riskops.core.findings import Finding, FindingCode
 from riskops.evidence.study import Study
 from riskops.model import RiskModel
 from riskops.model.calibration import Calibrator
 from riskops.model.cutoffs import Cutoff
+from riskops.model.tuning import SearchResult
 from riskops.spec.thresholds import ThresholdRule
 from riskops.stats.calibration import calibration_intercept
 from riskops.stats.sample import Sample
 from riskops.training.folds import Split, stratified_folds
 from riskops.training.held_out import held_out
-from riskops.training.results import HeldOut, Search, Training
+from riskops.training.results import HeldOut, Training
 
 _FOLDS = 5
 _FEWEST_EVENTS = 25
@@ -34,7 +37,7 @@ def at_prevalence(study: Study, training: Training, before: float | None = None)
     for_points = Calibrator(method="logistic", intercept=logit(true) - logit(sampled))
 
     def shifted(held: HeldOut) -> HeldOut:
-        points = [b.name for b in dataset.definition.baselines if not b.is_risk]
+        points = [b.name for b in dataset.plan.baselines if not b.is_risk]
         mapped = {name: for_points(held.baseline_risks[name]) for name in points}
         return replace(
             held,
@@ -55,11 +58,11 @@ def at_prevalence(study: Study, training: Training, before: float | None = None)
         model=model,
         outer=outer,
         holdout=holdout and replace(holdout, flags=flags_of(model, holdout.risk)),
-        notes=(*training.notes, note),
+        findings=(*training.findings, Finding.of(FindingCode.RECALIBRATED, note)),
     )
 
 
-def at_site(study: Study, model: RiskModel, search: Search) -> Training:
+def at_site(study: Study, model: RiskModel, search: SearchResult) -> Training:
     """Each row is judged under a correction, and cut-offs, learned from other patients."""
     dataset = study.dataset
     if min(dataset.events, len(dataset) - dataset.events) < _FEWEST_EVENTS:
@@ -83,8 +86,11 @@ def at_site(study: Study, model: RiskModel, search: Search) -> Training:
         f"The log odds were recalibrated on these rows: intercept {line.intercept:.3f}, slope "
         f"{line.slope:.3f}. Each row was judged under a correction learned without its patient."
     )
-    model = _corrected(study, model, line, outer, everyone)
-    return Training(model, everyone, outer, None, (), search, notes=(note,))
+    model = _corrected(
+        study, replace(model, plan=cast(AnyPlan, dataset.plan)), line, outer, everyone
+    )
+    findings = (Finding.of(FindingCode.RECALIBRATED, note),)
+    return Training(model, everyone, outer, None, (), search, findings=findings)
 
 
 def site_splits(dataset: Dataset) -> list[Split]:
@@ -105,7 +111,7 @@ def _corrected(
     sample, rules = study.sample(held.rows), study.spec.thresholds
     cutoffs = {name: _cutoff(rule, sample, held.risk) for name, rule in rules.items()}
     predictor, development = model.predictor.calibrated(line), study.dataset.rows.take(rows)
-    return RiskModel.assemble(model.definition, model.encoding, predictor, cutoffs, development)
+    return RiskModel.assemble(model.plan, model.encoding, predictor, cutoffs, development)
 
 
 def _flagged(study: Study, held: HeldOut) -> HeldOut:

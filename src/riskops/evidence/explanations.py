@@ -13,7 +13,7 @@ from riskops.model import RiskModel
 from riskops.stats.importance import agreement, leading, rank_correlation
 
 _SAMPLE = 600
-_MOST_BINS = 8
+_MAX_BINS = 8
 
 
 @dataclass(frozen=True)
@@ -88,12 +88,12 @@ def _dependence(values: Floats, shap: Floats, levels: tuple[str, ...] | None) ->
     bins = {}
     if levels is not None:
         sizes = np.bincount(values[known].astype(np.int64), minlength=len(levels) + 1)
-        commonest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_BINS])
+        commonest = np.sort(np.argsort(-sizes, kind="stable")[:_MAX_BINS])
         bins = {("(others)", *levels)[code]: values == code for code in commonest}
     elif known.any():
         distinct, place = np.unique(values, return_inverse=True)
-        if np.count_nonzero(~np.isnan(distinct)) > _MOST_BINS:
-            place[known] = binned(values[known], _MOST_BINS)
+        if np.count_nonzero(~np.isnan(distinct)) > _MAX_BINS:
+            place[known] = binned(values[known], _MAX_BINS)
         groups = (known & (place == i) for i in np.unique(place[known]))
         bins = {short(values[rows].mean()): rows for rows in groups}
     bins["(missing)"] = ~known

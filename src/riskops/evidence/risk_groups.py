@@ -8,7 +8,7 @@ from riskops.core.arrays import Floats, Ints
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.evidence.evidence import RiskGroup, RiskGroups
 from riskops.evidence.predictions import counts, is_enough
-from riskops.stats.cox import Cox
+from riskops.stats.cox import CoxRegression
 from riskops.stats.estimate import Estimate
 from riskops.stats.numerics import quietly
 from riskops.stats.sample import Sample
@@ -61,7 +61,7 @@ def assess_groups(grouped: Grouped) -> RiskGroups:
     )
 
 
-def _fit(grouped: Grouped, rows: np.ndarray, terms: np.ndarray) -> Cox:
+def _fit(grouped: Grouped, rows: np.ndarray, terms: np.ndarray) -> CoxRegression:
     """A covariate that tells nothing of its own among the cases is left out."""
     sample, design = grouped.sample[rows], terms[rows].astype(np.float64)
     for column in grouped.covariates[rows].T:
@@ -69,4 +69,4 @@ def _fit(grouped: Grouped, rows: np.ndarray, terms: np.ndarray) -> Cox:
         cases = wider[sample.event]
         if np.linalg.matrix_rank(cases - cases.mean(axis=0)) == wider.shape[1]:
             design = wider
-    return Cox(sample.outcomes, design)
+    return CoxRegression(sample.outcomes, design)

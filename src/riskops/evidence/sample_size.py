@@ -10,7 +10,7 @@ from riskops.stats.sample_size import SampleSize, minimum_sample_size
 def sample_size(dataset: Dataset) -> SampleSize:
     """Every candidate feature counts, and a category once for each level after the first."""
     parameters = 0
-    for feature in dataset.definition.features:
+    for feature in dataset.plan.features:
         levels = 0
         if feature.categorical and not feature.sparse:
             sizes = pc.value_counts(dataset.rows.values[feature.name]).field("counts").to_numpy()

@@ -1,41 +1,44 @@
 """Judging a finished model on a site's rows."""
 
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 import pyarrow as pa
 
-from riskops.cohort import AnyDefinition, Dataset, Definition, build_dataset_like
+from riskops.cohort import CohortPlan, Dataset, builder_for
 from riskops.core.documents import KeyPath
 from riskops.core.errors import DataError
+from riskops.core.findings import Finding, FindingCode
 from riskops.core.masking import SMALLEST_COUNT
+from riskops.core.settings import Settings
 from riskops.evidence.corrections import flags_of, site_splits
 from riskops.evidence.predictions import Levels
-from riskops.evidence.study import Findings, Study
+from riskops.evidence.study import Evaluation, Study
 from riskops.model import RiskModel
-from riskops.sources.table import Tabular
+from riskops.sources.tables.raw import Tabular
 from riskops.spec import Spec
 from riskops.training.baselines import baseline_risks
 from riskops.training.held_out import held_out
 
-_MOST_UNMATCHED = 0.05
-_MOST_STRANGE = 0.2
+_MAX_UNMATCHED = 0.05
+_MAX_OUT_OF_RANGE = 0.2
 
 
-def open_site(definition: Definition, spec: Spec, data: "Tabular | None" = None) -> Study:
+def open_site(
+    plan: CohortPlan, spec: Spec, settings: Settings, data: "Tabular | None" = None
+) -> Study:
     """The site is the spec's source, or else `data`. Its rows are taken as they come, unsampled."""
     spec = spec.model_copy(update={"prevalence": None})
-    dataset = build_dataset_like(cast(AnyDefinition, definition), spec, data)
+    dataset = builder_for(plan, settings).dataset(spec, data)
     dataset.require_events()
-    return Study.of(spec, dataset, data)
+    return Study.of(spec, dataset, settings, data)
 
 
-def open_sites(home: Study) -> dict[str, Study]:
+def open_sites(home: Study, settings: Settings) -> dict[str, Study]:
     spec, sites = home.spec, {}
     for name, site in spec.validation.external.items():
         try:
-            sites[name] = open_site(home.dataset.definition, spec.at(site))
+            sites[name] = open_site(home.dataset.plan, spec.at(site), settings)
             if site.match_on:
                 path = ("validation", "external", name, "match_on")
                 sites[name] = _matched(sites[name], home, path, site.match_on)
@@ -54,7 +57,7 @@ def _matched(site: Study, home: Study, path: KeyPath, names: tuple[str, ...]) ->
     there, here = np.split(strata.codes, [size])
     wanted = np.bincount(here, home.sample(np.arange(len(here))).sampling, len(strata.names))
     found = np.bincount(there, minlength=len(wanted))
-    if (unmatched := wanted[found == 0].sum() / wanted.sum()) > _MOST_UNMATCHED:
+    if (unmatched := wanted[found == 0].sum() / wanted.sum()) > _MAX_UNMATCHED:
         raise DataError(
             f"{unmatched:.0%} of the development rows have no like here. Give `match_on` fewer "
             "variables, each with a few levels."
@@ -65,28 +68,32 @@ def _matched(site: Study, home: Study, path: KeyPath, names: tuple[str, ...]) ->
         f"Rows are weighted to the development cohort's mix of the outcome and {', '.join(names)}, "
         "so the figures do not show calibration to this site's own event rate."
     )
-    dataset = replace(site.dataset, warnings=(*site.dataset.warnings, note))
+    dataset = site.dataset.noting(Finding.of(FindingCode.SITE_REWEIGHTED, note))
     return replace(site, dataset=dataset, weights=weights / weights.mean())
 
 
-def with_strangers(site: Study, model: RiskModel) -> Study:
+def with_range_findings(site: Study, model: RiskModel) -> Study:
     """Warn of features that the site seems to code or measure in another way."""
     dataset, encoding = site.dataset, model.encoding
     found = [
-        f"In {rows.mean():.0%} of the rows, {how}. Check how this site records it."
-        for rows, how in encoding.strangers(encoding.matrix(dataset.rows))
-        if rows.sum() >= max(SMALLEST_COUNT, _MOST_STRANGE * len(rows))
+        Finding.of(
+            code,
+            f"In {rows.mean():.0%} of the rows, {how}. Check how this site records it.",
+            int(rows.sum()),
+        )
+        for rows, code, how in encoding.out_of_range(encoding.matrix(dataset.rows))
+        if rows.sum() >= max(SMALLEST_COUNT, _MAX_OUT_OF_RANGE * len(rows))
     ]
-    return replace(site, dataset=replace(dataset, warnings=(*dataset.warnings, *found)))
+    return replace(site, dataset=dataset.noting(*found))
 
 
 def judge_at(
     site: Study, model: RiskModel, source: tuple[Dataset, np.ndarray] | None = None
-) -> Findings:
+) -> Evaluation:
     """A baseline's points become risks on the `source` rows, or else on the site's other folds."""
     dataset, splits = site.dataset, site_splits(site.dataset)
     rows = np.concatenate([split.test for split in splits])
     held = held_out(dataset, splits, model.risk(dataset.rows)[rows])
     if source:
         held = replace(held, baseline_risks=baseline_risks(*source, dataset, rows))
-    return site.findings(replace(held, flags=flags_of(model, held.risk)), model.cutoffs)
+    return site.evaluate(replace(held, flags=flags_of(model, held.risk)), model.cutoffs)

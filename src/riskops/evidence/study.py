@@ -1,24 +1,25 @@
 """A cohort with all that a spec asks of its evidence, checked before any model is fitted."""
 
 from dataclasses import dataclass, replace
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskops.cohort import AnyDefinition, Dataset, Rows, follow_outcome
+from riskops.cohort import Dataset, Rows, builder_for
 from riskops.core.arrays import Floats, Ints
 from riskops.core.documents import KeyPath
 from riskops.core.errors import DataError, SpecError
-from riskops.evidence.assess import MOST_LEVELS, assess
+from riskops.core.settings import Settings
+from riskops.core.timestamps import DAY
+from riskops.evidence.assess import MAX_LEVELS, assess
 from riskops.evidence.curves import Plots, draw
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.predictions import BaselineValues, Flags, Levels, Predictions
 from riskops.evidence.risk_groups import Grouped, assess_groups
 from riskops.model.cutoffs import Cutoff
-from riskops.sources.records.clock import DAY
-from riskops.sources.table import Tabular
+from riskops.sources.tables.raw import Tabular
 from riskops.spec import Spec
 from riskops.spec.analyses import MAIN_OUTCOME
 from riskops.stats.outcomes import Outcomes
@@ -28,18 +29,18 @@ from riskops.training.results import HeldOut
 
 
 @dataclass(frozen=True)
-class Findings:
+class Evaluation:
     evidence: Evidence
     plots: Plots | None
     """None if there are too few events for any figure."""
 
 
-def weigh(p: Predictions, groups: dict[str, Grouped]) -> Findings:
+def evaluate_predictions(p: Predictions, groups: dict[str, Grouped]) -> Evaluation:
     evidence = assess(p)
     if not evidence.model:
-        return Findings(evidence, None)
+        return Evaluation(evidence, None)
     followed = {name: assess_groups(grouped) for name, grouped in groups.items()}
-    return Findings(evidence.model_copy(update={"risk_groups": followed}), draw(p, groups))
+    return Evaluation(evidence.model_copy(update={"risk_groups": followed}), draw(p, groups))
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ class Study:
     """Each row's weight, at a site that is matched to the development cohort."""
 
     @classmethod
-    def of(cls, spec: Spec, dataset: Dataset, data: "Tabular | None" = None) -> Self:
+    def of(
+        cls, spec: Spec, dataset: Dataset, settings: Settings, data: "Tabular | None" = None
+    ) -> Self:
         """`data` is where the dataset came from, if not from the spec."""
         asked, stays = spec.analyses, dataset.rows.patients
         if spec.prevalence and (dataset.outcomes.timed or dataset.outcomes.censored.any()):
@@ -69,8 +72,8 @@ class Study:
             stays = Levels.of(labels.fill_null("")).codes * np.int64(len(stays)) + stays
         others = {}
         for name, outcome in asked.other_outcomes.items():
-            definition = cast(AnyDefinition, dataset.definition)
-            other = follow_outcome(definition, spec.model_copy(update={"outcome": outcome}), data)
+            builder = builder_for(dataset.plan, settings)
+            other = builder.outcomes(spec.model_copy(update={"outcome": outcome}), data)
             found = pc.index_in(_keys(dataset.rows), _keys(other.rows)).fill_null(-1)
             others[name] = found.to_numpy(), other.outcomes
         return cls(spec, dataset, np.hstack([np.empty((len(dataset), 0)), *terms]), stays, others)
@@ -91,7 +94,7 @@ class Study:
         parts = [pa.chunked_array([self.dataset.outcomes.event]), *levels]
         return pc.binary_join_element_wise(*(p.cast(pa.string()).fill_null("") for p in parts), "|")
 
-    def findings(self, held: HeldOut, cutoffs: dict[str, Cutoff]) -> Findings:
+    def evaluate(self, held: HeldOut, cutoffs: dict[str, Cutoff]) -> Evaluation:
         p = self._predictions(held, cutoffs)
         once, rows = p.once, held.rows[held.repeat == 0]
         group = equal_groups(once.risk, self.spec.analyses.risk_groups, once.sample.sampling)
@@ -100,12 +103,12 @@ class Study:
             if (known := places[rows] >= 0).any():
                 sample = replace(once.sample[known], outcomes=outcomes[places[rows[known]]])
                 groups[name] = Grouped(sample, group[known], self.covariates[rows[known]])
-        return weigh(p, groups)
+        return evaluate_predictions(p, groups)
 
     def unscored(self) -> dict[str, dict[str, int]]:
         """For each clinical score, the rows to which it does not apply, by the first reason."""
         values, found = self.dataset.rows.values, {}
-        for baseline in self.dataset.definition.baselines:
+        for baseline in self.dataset.plan.baselines:
             if (column := f"{baseline.column}.reason") in values.column_names:
                 tally = pc.value_counts(values[column].drop_null()).to_pylist()
                 tally.sort(key=lambda line: -line["counts"])
@@ -114,17 +117,17 @@ class Study:
 
     def _predictions(self, held: HeldOut, cutoffs: dict[str, Cutoff]) -> Predictions:
         dataset, rows = self.dataset, held.rows
-        values, definition = dataset.rows.values, dataset.definition
+        values, plan = dataset.rows.values, dataset.plan
         return Predictions(
             sample=self.sample(rows),
             risk=held.risk,
             repeat=held.repeat,
             baselines=tuple(
                 BaselineValues(b.name, b.read(values)[rows], held.baseline_risks[b.name])
-                for b in definition.baselines
+                for b in plan.baselines
             ),
             flags={n: Flags(held.flags[n], cut.risk, cut.below) for n, cut in cutoffs.items()},
-            subgroups={g.name: Levels.of(g.read(values))[rows] for g in definition.subgroups},
+            subgroups={g.name: Levels.of(g.read(values))[rows] for g in plan.subgroups},
             parts={name: part[rows] for name, part in dataset.parts.items()},
             stays=self._rescored(held),
         )
@@ -144,7 +147,7 @@ def _terms(values: pa.ChunkedArray) -> Floats:
     """A number, standardised, with a term for its absence; or a term for each common level."""
     if pa.types.is_string(values.type) or pa.types.is_timestamp(values.type):
         codes = Levels.of(values.cast(pa.string()).fill_null("")).codes
-        commonest = np.argsort(-np.bincount(codes), kind="stable")[1:MOST_LEVELS]
+        commonest = np.argsort(-np.bincount(codes), kind="stable")[1:MAX_LEVELS]
         return np.asarray(codes[:, None] == commonest, dtype=np.float64)
     numbers = values.cast(pa.float64()).to_numpy()
     absent = np.isnan(numbers)

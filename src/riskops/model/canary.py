@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from riskops.cohort import Definition, Rows
-from riskops.cohort.definition import Feature, Membership
+from riskops.cohort import CohortPlan, Rows
+from riskops.cohort.plan import Feature, Membership
 from riskops.core.frozen import Frozen
 from riskops.model.encoding import Encoding, describe
-from riskops.sources.columns import ARROW_TYPES, Kind
+from riskops.sources.tables.columns import ARROW_TYPES, ColumnKind
 
 _ROWS = 8
 
@@ -18,16 +18,16 @@ _ROWS = 8
 class Canary(Frozen):
     """The program's inputs, so that a change in DuckDB is caught as well as one in a learner."""
 
-    inputs: dict[str, tuple[Kind, list[Any]]]
+    inputs: dict[str, tuple[ColumnKind, list[Any]]]
     sparse: list[list[float]] | None = None
     risks: tuple[float, ...] = ()
 
     @classmethod
-    def invent(cls, definition: Definition, encoding: Encoding, real: Rows) -> Self:
+    def invent(cls, plan: CohortPlan, encoding: Encoding, real: Rows) -> Self:
         """Draw each input on its own, from round numbers and from levels that many rows share."""
         rng = np.random.default_rng(0)
         inputs = {}
-        for name in sorted(definition.required_inputs - set(encoding.sparse)):
+        for name in sorted(plan.required_inputs - set(encoding.sparse)):
             kind = next(k for k, t in ARROW_TYPES.items() if real.values[name].type == t)
             inputs[name] = (
                 kind,
@@ -36,12 +36,12 @@ class Canary(Frozen):
         sparse = rng.random((_ROWS, len(encoding.sparse))) < 0.1
         return cls(inputs=inputs, sparse=sparse.astype(float).tolist() if encoding.sparse else None)
 
-    def rows(self, definition: Definition) -> Rows:
+    def rows(self, plan: CohortPlan) -> Rows:
         columns = {
             name: pa.array(values).cast(ARROW_TYPES[kind])
             for name, (kind, values) in self.inputs.items()
         }
-        program = definition.program.only(feature.name for feature in definition.features)
+        program = plan.program.only(feature.name for feature in plan.features)
         nothing = pa.nulls(_ROWS, pa.string())
         return Rows(
             id=nothing,

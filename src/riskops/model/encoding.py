@@ -1,4 +1,4 @@
-"""From variables to a matrix, and what the development rows looked like, to warn of strangers."""
+"""From variables to a matrix, with the ranges and levels that the development rows had."""
 
 import math
 from collections.abc import Iterator
@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.cohort import Rows
-from riskops.cohort.definition import Feature
+from riskops.cohort.plan import Feature
 from riskops.core.arrays import Bools, Floats
+from riskops.core.findings import FindingCode, RowFinding
 from riskops.core.frozen import Frozen
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.model.matrix import Matrix
@@ -117,7 +118,7 @@ class Encoding(Frozen):
     def _last_layout(self) -> list[tuple[pa.Schema, tuple[list[int], list[int]]]]:
         return []
 
-    def strangers(self, matrix: Matrix) -> Iterator[tuple[Bools, str]]:
+    def out_of_range(self, matrix: Matrix) -> Iterator[RowFinding]:
         """Each way in which some rows are unlike the development rows, with those rows."""
         low, high, ever_missing = self._limits
         outside = (matrix.dense < low) | (matrix.dense > high)
@@ -128,10 +129,14 @@ class Encoding(Frozen):
                 if feature.levels is None
                 else "has a category that was unseen or rare in training"
             )
-            yield outside[:, i], f"`{feature.name}` {how}"
+            code = (
+                FindingCode.OUT_OF_RANGE if feature.levels is None else FindingCode.UNSEEN_CATEGORY
+            )
+            yield RowFinding(outside[:, i], code, f"`{feature.name}` {how}")
         gaps = np.isnan(matrix.dense) & ~ever_missing
         for i in np.flatnonzero(gaps.any(axis=0)):
-            yield gaps[:, i], f"`{self.dense[i].name}` is missing, as it never was in training"
+            message = f"`{self.dense[i].name}` is missing, as it never was in training"
+            yield RowFinding(gaps[:, i], FindingCode.NEWLY_MISSING, message)
 
     @cached_property
     def _limits(self) -> tuple[Floats, Floats, Bools]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from riskops.model.encoding import OTHER, Encoded, Encoding
-from riskops.model.learners.linear import Line
+from riskops.model.learners.linear import LinearFit
 from riskops.model.predictor import Predictor
 from riskops.model.preprocessor import Category
 
@@ -14,7 +14,7 @@ def coefficients(encoding: Encoding, predictor: Predictor) -> dict[str, float]:
     Under a Cox loss, the intercept is the logarithm of the baseline hazard by the window's end.
     """
     line, steps = predictor.fitted, predictor.preprocessor
-    if not isinstance(line, Line):
+    if not isinstance(line, LinearFit):
         return {}
     names = [encoding.dense[i].name for i in steps.numbers]
     names += [f"{encoding.dense[i].name} is missing" for i in steps.marked]

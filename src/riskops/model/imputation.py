@@ -10,7 +10,7 @@ from riskops.core.frozen import Frozen
 
 _SWEEPS = 10
 _RIDGE = 0.01
-_MOST_ROWS = 20_000
+_MAX_ROWS = 20_000
 
 
 class Imputer(Frozen):
@@ -24,7 +24,7 @@ class Imputer(Frozen):
         fill = (np.nanmedian if method == "median" else np.nanmean)(values, axis=0)
         if method != "iterative" or values.shape[1] < 2:
             return cls(fill=fill.tolist())
-        centred = values[:: -(-len(values) // _MOST_ROWS)] - fill
+        centred = values[:: -(-len(values) // _MAX_ROWS)] - fill
         gaps = np.isnan(centred)
         centred[gaps] = 0
         for _ in range(_SWEEPS):

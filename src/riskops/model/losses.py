@@ -41,7 +41,7 @@ class Loss(ABC):
         return self.evaluate(margin.astype(np.float64))[1:]
 
 
-class Logistic(Loss):
+class LogisticLoss(Loss):
     def __init__(self, outcomes: Outcomes, weight: Floats, case_weight: float = 1.0) -> None:
         super().__init__(outcomes, weight * np.where(outcomes.event, case_weight, 1))
         self.case_weight = case_weight
@@ -53,7 +53,7 @@ class Logistic(Loss):
         return float(loss), self.weight * (risk - self.event), self.weight * risk * (1 - risk)
 
 
-class Cox(Loss):
+class CoxLoss(Loss):
     """The partial likelihood with Efron's ties, in linear time.
 
     A row with a competing event stays in the risk set, weighted by its chance of still being

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, csr_matrix
 
 from riskops.core.arrays import Bools, Floats, Ints
 
-_MOST_DENSE_CELLS = 100_000_000
+_MAX_DENSE_CELLS = 100_000_000
 
 Design: TypeAlias = Floats | csr_array
 """What a learner reads."""
@@ -37,7 +37,7 @@ class Matrix:
 
 def dense_if_small(design: Design) -> Design:
     """scikit-learn's trees grow far faster on a dense array, so long as that fits in memory."""
-    is_small = design.shape[0] * design.shape[1] <= _MOST_DENSE_CELLS
+    is_small = design.shape[0] * design.shape[1] <= _MAX_DENSE_CELLS
     return design.toarray() if isinstance(design, csr_array) and is_small else design
 
 

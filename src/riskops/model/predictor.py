@@ -16,7 +16,7 @@ from riskops.model.matrix import Matrix
 from riskops.model.preprocessor import Preprocessor
 
 
-class _Stored(Frozen):
+class StoredPredictor(Frozen):
     learner: str
     preprocessor: Preprocessor
     link: Link
@@ -49,12 +49,14 @@ class Predictor:
         return np.asarray(self.fitted.contributions(self.preprocessor.transform(matrix)) @ owner)
 
     def files(self) -> dict[str, bytes]:
-        stored = _Stored(**{key: getattr(self, key) for key in _Stored.model_fields})
+        stored = StoredPredictor(
+            **{key: getattr(self, key) for key in StoredPredictor.model_fields}
+        )
         return {"predictor.json": stored.model_dump_json().encode(), "learner": self.fitted.dump()}
 
     @classmethod
     def from_files(cls, files: dict[str, bytes]) -> Self:
-        stored = _Stored.model_validate_json(files["predictor.json"])
+        stored = StoredPredictor.model_validate_json(files["predictor.json"])
         return cls(
             **dict(stored), fitted=learner_named(stored.learner).fitted.load(files["learner"])
         )

@@ -15,7 +15,7 @@ from riskops.model.imputation import Imputer
 from riskops.model.matrix import Design, Matrix
 from riskops.spec.preprocessing import Imputation
 
-_MOST_DENSE_INDICATORS = 40
+_MAX_DENSE_INDICATORS = 40
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Preprocessor(Frozen):
             columns += codes
         elif codes:
             indicators = _indicators(codes, [category.size - 1 for category in self.categories])
-            if indicators.shape[1] <= _MOST_DENSE_INDICATORS:
+            if indicators.shape[1] <= _MAX_DENSE_INDICATORS:
                 columns.append(indicators.toarray())
             else:
                 blocks.append(indicators)

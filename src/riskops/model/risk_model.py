@@ -1,6 +1,5 @@
-"""The whole model: everything that decides a risk, and its stored form."""
+"""The whole model: everything that decides a risk."""
 
-import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,26 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskops.cohort import AnyDefinition, Rows
+from riskops.cohort import AnyPlan, Rows
 from riskops.core.arrays import Bools, Floats
 from riskops.core.errors import RiskopsError
-from riskops.core.frozen import Frozen
+from riskops.core.findings import RowFinding
 from riskops.model.canary import Canary
 from riskops.model.cutoffs import Cutoff
 from riskops.model.encoding import Encoding
 from riskops.model.matrix import Matrix
 from riskops.model.predictor import Predictor
 
-FORMAT = 1
 _TOLERANCE = 1e-9
-
-
-class _Stored(Frozen):
-    format: int = FORMAT
-    definition: AnyDefinition
-    encoding: Encoding
-    cutoffs: dict[str, Cutoff]
-    canary: Canary
 
 
 @dataclass(frozen=True)
@@ -41,8 +31,7 @@ class Scores:
     flags: dict[str, Bools]
     baseline: Floats | None
     """The first baseline, NaN where it does not apply."""
-    warnings: list[tuple[Bools, str]]
-    """Each warning, with the rows that it is about."""
+    findings: list[RowFinding]
 
     @cached_property
     def flag_names(self) -> list[list[str]]:
@@ -56,7 +45,7 @@ class Scores:
     def table(self) -> pa.Table:
         """The columns that `predict` writes."""
         warnings = np.full(len(self.risk), "", dtype=object)
-        for rows, message in self.warnings:
+        for rows, _, message in self.findings:
             warnings[rows] += f"; {message}"
         member = self.rows.membership
         return pa.table(
@@ -74,7 +63,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class RiskModel:
-    definition: AnyDefinition
+    plan: AnyPlan
     encoding: Encoding
     predictor: Predictor
     cutoffs: dict[str, Cutoff]
@@ -83,15 +72,15 @@ class RiskModel:
     @classmethod
     def assemble(
         cls,
-        definition: AnyDefinition,
+        plan: AnyPlan,
         encoding: Encoding,
         predictor: Predictor,
         cutoffs: dict[str, Cutoff],
         development: Rows,
     ) -> Self:
-        canary = Canary.invent(definition, encoding, development)
-        model = cls(definition, encoding, predictor, cutoffs, canary)
-        risks = tuple(model.risk(canary.rows(definition)).tolist())
+        canary = Canary.invent(plan, encoding, development)
+        model = cls(plan, encoding, predictor, cutoffs, canary)
+        risks = tuple(model.risk(canary.rows(plan)).tolist())
         return replace(model, canary=canary.model_copy(update={"risks": risks}))
 
     def risk(self, rows: Rows) -> Floats:
@@ -100,45 +89,26 @@ class RiskModel:
     def score(self, rows: Rows) -> Scores:
         matrix = self.encoding.matrix(rows)
         risk = self.predictor.risk(matrix)
-        baselines = self.definition.baselines
+        baselines = self.plan.baselines
         return Scores(
             rows=rows,
             matrix=matrix,
             risk=risk,
             flags={name: cutoff.flags(risk) for name, cutoff in self.cutoffs.items()},
             baseline=baselines[0].read(rows.values) if baselines else None,
-            warnings=[*self.definition.warnings(rows), *self.encoding.strangers(matrix)],
+            findings=[*rows.findings, *self.encoding.out_of_range(matrix)],
         )
 
     def explain(self, rows: Rows) -> Floats:
         """SHAP values: a row for each row, and a column for each of `encoding.names`."""
         return self.predictor.contributions(self.encoding.matrix(rows))
 
-    def files(self) -> dict[str, bytes]:
-        stored = _Stored(
-            definition=self.definition,
-            encoding=self.encoding,
-            cutoffs=self.cutoffs,
-            canary=self.canary,
-        )
-        return {"model.json": stored.model_dump_json().encode(), **self.predictor.files()}
-
-    @classmethod
-    def from_files(cls, files: dict[str, bytes]) -> Self:
+    def verified(self) -> Self:
         """Refuses a model that no longer gives the risks that it gave when it was trained."""
-        content = json.loads(files["model.json"])
-        if content["format"] > FORMAT:
-            raise RiskopsError(
-                f"The model is stored in format {content['format']}, and this riskops reads up to "
-                f"{FORMAT}. Upgrade riskops."
-            )
-        stored = _Stored.model_validate(content)
-        predictor = Predictor.from_files(files)
-        model = cls(stored.definition, stored.encoding, predictor, stored.cutoffs, stored.canary)
-        risks = model.risk(model.canary.rows(model.definition))
-        if not np.allclose(risks, model.canary.risks, rtol=0, atol=_TOLERANCE):
+        risks = self.risk(self.canary.rows(self.plan))
+        if not np.allclose(risks, self.canary.risks, rtol=0, atol=_TOLERANCE):
             raise RiskopsError(
                 "The model no longer gives its stored risks for its check rows. "
                 "Install the library versions that it was trained with, or train it again."
             )
-        return model
+        return self

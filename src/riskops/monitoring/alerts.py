@@ -10,8 +10,8 @@ from typing import Literal
 
 from riskops.core.errors import RiskopsError
 from riskops.core.frozen import Frozen
-from riskops.core.settings import private_folder
-from riskops.monitoring.findings import Finding
+from riskops.core.settings import Settings
+from riskops.monitoring.check_result import CheckResult
 
 REGISTRY = "the registry"
 """The destination that every change goes to, besides those in `notify`."""
@@ -48,7 +48,7 @@ class Alert(Frozen):
     reason: str | None = None
 
 
-class Watched(Frozen):
+class MonitorState(Frozen):
     """Where a champion's checks stopped."""
 
     since: datetime
@@ -65,9 +65,9 @@ def utc_now() -> datetime:
 
 
 @contextmanager
-def opened() -> Iterator[sqlite3.Connection]:
+def opened(settings: Settings) -> Iterator[sqlite3.Connection]:
     """One transaction, so that an alert never changes without its deliveries being queued."""
-    file = private_folder("monitoring") / "alerts.db"
+    file = settings.private_folder("monitoring") / "alerts.db"
     try:
         with closing(sqlite3.connect(file, 30, isolation_level=None)) as db:
             db.row_factory = sqlite3.Row
@@ -79,9 +79,11 @@ def opened() -> Iterator[sqlite3.Connection]:
         raise RiskopsError(f"The alerts in {file} cannot be used: {error}.") from None
 
 
-def watched(db: sqlite3.Connection) -> dict[tuple[str, int], Watched]:
+def watched(db: sqlite3.Connection) -> dict[tuple[str, int], MonitorState]:
     rows = db.execute("SELECT * FROM watched")
-    return {(model, version): Watched.model_validate_json(state) for model, version, state in rows}
+    return {
+        (model, version): MonitorState.model_validate_json(state) for model, version, state in rows
+    }
 
 
 def list_alerts(db: sqlite3.Connection, model: str | None, resolved: bool = False) -> list[Alert]:
@@ -92,8 +94,8 @@ def list_alerts(db: sqlite3.Connection, model: str | None, resolved: bool = Fals
 def record_check(
     db: sqlite3.Connection,
     which: tuple[str, int],
-    findings: Sequence[Finding],
-    state: Watched,
+    findings: Sequence[CheckResult],
+    state: MonitorState,
     now: datetime,
 ) -> None:
     """Open what is new, refresh what goes on, and resolve what was checked and found well."""

@@ -13,9 +13,9 @@ import numpy as np
 
 from riskops.core.arrays import Floats
 from riskops.core.masking import SMALLEST_COUNT, is_small
-from riskops.evidence.assess import MOST_LEVELS
+from riskops.evidence.assess import MAX_LEVELS
 from riskops.evidence.predictions import Predictions
-from riskops.monitoring.findings import Finding, State
+from riskops.monitoring.check_result import CheckResult, CheckState
 from riskops.stats.calibration import calibration_slope, log_odds
 from riskops.stats.outcomes import Outcomes
 from riskops.stats.sample import Sample
@@ -42,11 +42,13 @@ class _Stretch:
         return self.estimate()
 
 
-def check_calibration(p: Predictions, least: float, times: np.ndarray | None) -> Iterator[Finding]:
+def check_calibration(
+    p: Predictions, least: float, times: np.ndarray | None
+) -> Iterator[CheckResult]:
     """The rows are in order of time."""
     yield _judge("risk", p.sample, p.risk, times, _level, _ALARMS["level"], least)
     yield _judge("risk", p.sample, p.risk, times, _slope, _ALARMS["slope"], _LEAST_SLOPE)
-    groups = {name: g for name, g in p.subgroups.items() if len(g.names) <= MOST_LEVELS}
+    groups = {name: g for name, g in p.subgroups.items() if len(g.names) <= MAX_LEVELS}
     for name, levels in groups.items():
         chance = _ALARMS["subgroups"] / len(groups) / len(levels.names)
         for code, level in enumerate(levels.names):
@@ -109,7 +111,7 @@ def _judge(
     statistic: Statistic,
     chance: float,
     least: float,
-) -> Finding:
+) -> CheckResult:
     def size(stretch: _Stretch) -> float:
         return float(abs(np.log(max(stretch.ratio, 0.01))) / np.log(least))
 
@@ -119,11 +121,13 @@ def _judge(
     crossed = [each for each in stretches if each.evidence >= 1 and size(each) >= 1]
     if not crossed and (not stretches or stretches[-1].events < SMALLEST_COUNT):
         text = f"There are too few events to judge the {kind}{where}."
-        return Finding(kind, kind, variable, "too little data", text)
+        return CheckResult(kind, kind, variable, "too little data", text)
     shown = next((s for s in stretches if s.expected >= _EVENTS_TO_SHOW_RECOVERY), stretches[-1])
     if not crossed and np.isnan(shown.ratio):
-        return Finding(kind, kind, variable, "too little data", "The slope cannot be estimated.")
-    state: State = "unsure" if size(shown) >= 0.75 else "ok"
+        return CheckResult(
+            kind, kind, variable, "too little data", "The slope cannot be estimated."
+        )
+    state: CheckState = "unsure" if size(shown) >= 0.75 else "ok"
     has_recovered = size(shown) < 1 / 3 and all(each.start < shown.start for each in crossed)
     if crossed and not has_recovered:
         state, shown = "alert", max(crossed, key=lambda each: each.evidence)
@@ -136,4 +140,4 @@ def _judge(
     else:
         text = f"There were {shown.ratio:.2f} times as many events as predicted{where}."
     since = None if times is None else times[shown.start].astype("M8[D]").astype("M8[s]").item()
-    return Finding(kind, kind, variable, state, text, size(shown), since=since)
+    return CheckResult(kind, kind, variable, state, text, size(shown), since=since)

@@ -8,20 +8,20 @@ import time
 from filelock import FileLock
 
 from riskops.core.errors import RiskopsError
-from riskops.core.settings import expand, private_folder
+from riskops.core.settings import Settings
 from riskops.monitoring.alerts import REGISTRY, describe, list_alerts, opened
-from riskops.registry.store import Registry
+from riskops.registry.client import Registry
 
 _FIRST_WAIT_SECONDS = 5
 _LONGEST_WAIT_SECONDS = 900
 _TIMEOUT_SECONDS = 10
 
 
-def deliver(only_due: bool = False) -> list[str]:
+def deliver(settings: Settings, only_due: bool = False) -> list[str]:
     """Try each destination's messages in order, and say which destinations failed."""
     failures = []
-    with FileLock(private_folder("monitoring") / "outbox.lock"):
-        with opened() as db:
+    with FileLock(settings.private_folder("monitoring") / "outbox.lock"):
+        with opened(settings) as db:
             waiting = db.execute("SELECT * FROM outbox ORDER BY id").fetchall()
         blocked = set()
         for item in waiting:
@@ -30,22 +30,22 @@ def deliver(only_due: bool = False) -> list[str]:
                 blocked.add(lane)
                 continue
             try:
-                (_attach if item["destination"] == REGISTRY else _send)(item)
+                (_attach if item["destination"] == REGISTRY else _send)(item, settings)
             except RiskopsError as error:
                 blocked.add(lane)
                 failures.append(f"Delivery to {lane[1]} failed, and will be retried. {error}")
                 wait = min(_FIRST_WAIT_SECONDS * 2 ** item["attempts"], _LONGEST_WAIT_SECONDS)
                 query = "UPDATE outbox SET attempts = attempts + 1, due = ?, error = ? WHERE id = ?"
-                with opened() as db:
+                with opened(settings) as db:
                     db.execute(query, (time.time() + wait, str(error), item["id"]))
             else:
-                with opened() as db:
+                with opened(settings) as db:
                     db.execute("DELETE FROM outbox WHERE id = ?", (item["id"],))
     return failures
 
 
-def _attach(item: sqlite3.Row) -> None:
-    with opened() as db:
+def _attach(item: sqlite3.Row, settings: Settings) -> None:
+    with opened(settings) as db:
         every = list_alerts(db, item["model"], resolved=True)
     lines = [
         f"{alert.opened_at:%Y-%m-%d %H:%M} UTC  {describe(alert)}"
@@ -53,18 +53,18 @@ def _attach(item: sqlite3.Row) -> None:
         for alert in reversed(every)
         if alert.version == item["version"]
     ]
-    registry = Registry()
+    registry = Registry(settings)
     version = registry.resolve(f"{item['model']}/{item['version']}")
     registry.attach(version, "alerts.txt", "\n\n".join(lines).encode())
 
 
-def _send(item: sqlite3.Row) -> None:
+def _send(item: sqlite3.Row, settings: Settings) -> None:
     """The URL may be a secret, so no error repeats it, or what a library said about it."""
     import apprise
     import requests
 
     logging.getLogger("apprise").disabled = True
-    url, content = expand(item["destination"]), json.loads(item["content"])
+    url, content = settings.expand(item["destination"]), json.loads(item["content"])
     service = apprise.Apprise()
     if service.add([url]):
         if not service.notify(content["message"], content["title"], body_format="text"):

@@ -7,12 +7,12 @@ import numpy as np
 
 from riskops.core.arrays import Floats
 from riskops.evidence.profile import Histogram
+from riskops.monitoring.check_result import CheckResult, CheckState, show_share
 from riskops.monitoring.contrasts import Contrasts, Results
-from riskops.monitoring.findings import Finding, State, show_share
 
 LEAST_ROWS = 100
 LEAST_PATIENTS = 30
-_STATES: tuple[State, ...] = ("too little data", "ok", "unsure", "alert")
+_STATES: tuple[CheckState, ...] = ("too little data", "ok", "unsure", "alert")
 _KINDS = {"missing": "missing", "range": "range", "unseen": "unseen"}
 _LEAST_FACTOR = 1.5
 
@@ -27,7 +27,7 @@ def grades(tests: Contrasts, results: Results) -> Floats:
 
 def check_variables(
     tests: Contrasts, results: Results, columns: list[Floats], least_shift: float
-) -> Iterator[tuple[int, Finding]]:
+) -> Iterator[tuple[int, CheckResult]]:
     """Each finding, with its variable's place among the histograms."""
     grade = grades(tests, results)
     # Among alerts, values that the model never saw say most, and a change in spread says least.
@@ -36,7 +36,7 @@ def check_variables(
     leading = {(tests.variable[t], tests.name[t] == "missing"): t for t in order.tolist()}
     for (variable, is_missing), test in sorted(leading.items()):
         h, state = tests.histograms[variable], _STATES[int(grade[test])]
-        finding = Finding(
+        finding = CheckResult(
             topic="missing" if is_missing else h.kind,
             kind="flagged" if h.kind == "flag" else _KINDS.get(tests.name[test], "drift"),
             variable=h.name,
@@ -73,7 +73,7 @@ def _describe(h: Histogram, tests: Contrasts, results: Results, test: int, least
     return f"{subject} {what} in {share} of rows, against {usual:.1%} in development."
 
 
-def _diagnosed(finding: Finding, h: Histogram, values: Floats) -> Finding:
+def _diagnosed(finding: CheckResult, h: Histogram, values: Floats) -> CheckResult:
     """The same alert, named for its likely cause where the values show one."""
     values = values[~np.isnan(values)]
     shares = np.array(h.shares[1:]) / sum(h.shares[1:])

@@ -11,6 +11,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from riskops.core.errors import RiskopsError
 from riskops.core.processes import listen
+from riskops.core.settings import Settings
 from riskops.monitoring.alerts import list_alerts, opened, watched
 
 _GAUGES = {
@@ -28,14 +29,14 @@ _GAUGES = {
 }
 
 
-def exposition(failing: set[str]) -> bytes:
+def exposition(failing: set[str], settings: Settings) -> bytes:
     """Read from the store, so that checks run by cron show too."""
     registry = CollectorRegistry()
 
     def gauge(name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(f"riskops_{name}", meaning, labels, registry=registry)
 
-    with opened() as db:
+    with opened(settings) as db:
         states, alerts = watched(db), list_alerts(db, None)
         undelivered = db.execute("SELECT count(*) FROM outbox").fetchone()[0]
     gauges = {n: gauge(f"monitor_{n}", text, "model", "version") for n, text in _GAUGES.items()}

@@ -5,12 +5,13 @@ from contextlib import closing
 import pyarrow as pa
 from pydantic import ValidationError
 
+from riskops.cohort.requests import some_of
 from riskops.core.errors import DataError
 from riskops.core.masking import show_count
-from riskops.serving.log import Outcome, PredictionLog
-from riskops.serving.sent import some_of
-from riskops.sources.columns import Column, read_column
-from riskops.sources.table import Tabular, read_table
+from riskops.core.settings import Settings
+from riskops.prediction_log import Outcome, PredictionLog
+from riskops.sources.tables.columns import Column, read_column
+from riskops.sources.tables.raw import Tabular, read_table
 from riskops.spec.data import FileOptions
 
 _COLUMNS = (
@@ -25,7 +26,7 @@ _AS_EXTRACT_WRITES = {"0": "none", "1": "event", "2": "competing"}
 _WORDS = _AS_EXTRACT_WRITES | {"false": "none", "no": "none", "true": "event", "yes": "event"}
 
 
-def record_file(model: str, source: Tabular, options: FileOptions, user: str) -> list[str]:
+def record_file(model: str, source: Tabular, options: FileOptions, settings: Settings) -> list[str]:
     """Log all of a table's outcomes, or none. Gives a note of whatever was not used."""
     raw = read_table(source, options)
     if raw.find("time") or not raw.find("treated"):
@@ -48,8 +49,8 @@ def record_file(model: str, source: Tabular, options: FileOptions, user: str) ->
             place = f"{raw.origin}, row {position + 1}"
             place += "".join(f", `{column}`" for column in fault["loc"][:1])
             raise DataError(f"{place}: {fault['msg'].removeprefix('Value error, ')}") from None
-    with closing(PredictionLog()) as log:
-        unmatched = len(log.record_outcomes(model, outcomes, user))
+    with closing(PredictionLog(settings)) as log:
+        unmatched = len(log.record_outcomes(model, outcomes, settings.asserted_user))
     if outcomes and unmatched == len(outcomes):
         raise DataError(f"No row of {raw.origin} matches a logged prediction. Check its ids.")
     notes = [f"{show_count(unmatched)} of the outcomes match no prediction."] if unmatched else []

@@ -7,19 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskops.cohort import Dataset, Rows
+from riskops.cohort import Dataset, RowBuilder, Rows
 from riskops.core.arrays import Bools, Floats, Ints
 from riskops.core.durations import DAY
-from riskops.core.errors import RiskopsError
 from riskops.core.frozen import Frozen
-from riskops.spec.outcome import Outcome
+from riskops.spec.outcome import OutcomeSpec
 from riskops.stats.outcomes import COMPETING, EVENT, NONE, Outcomes
 
 _BLOCK = 100
 _LEAST_ARRIVED = 0.9
 
 
-class Progress(Frozen):
+class OutcomeProgress(Frozen):
     """How far the predictions have got. Counts under 11 are None."""
 
     judged: int | None = 0
@@ -32,7 +31,7 @@ class Progress(Frozen):
 
 
 @dataclass(frozen=True)
-class Known:
+class ObservedOutcomes:
     """An entry for each prediction. `outcomes` means nothing where none has `arrived`."""
 
     outcomes: Outcomes
@@ -40,15 +39,15 @@ class Known:
     eligible: Bools
     """False where development, too, would have left the row out."""
 
-    def otherwise(self, other: "Known") -> "Known":
+    def otherwise(self, other: "ObservedOutcomes") -> "ObservedOutcomes":
         ours, theirs = self.outcomes, other.outcomes
         status = np.where(self.arrived, ours.status, theirs.status)
         time = np.where(self.arrived, ours.time, theirs.time)
         outcomes = Outcomes(status, time, ours.window, ours.timed)
-        return Known(outcomes, self.arrived | other.arrived, self.eligible)
+        return ObservedOutcomes(outcomes, self.arrived | other.arrived, self.eligible)
 
 
-def known_from_log(log: pa.Table, spec: Outcome) -> Known:
+def known_from_log(log: pa.Table, spec: OutcomeSpec) -> ObservedOutcomes:
     def days(column: str) -> Floats:
         span = log[column].to_numpy() - log["index_time"].to_numpy()
         return np.asarray(span / np.timedelta64(DAY))
@@ -64,30 +63,26 @@ def known_from_log(log: pa.Table, spec: Outcome) -> Known:
     if spec.competing == "none":
         status[status == COMPETING] = NONE
     outcomes = Outcomes.within(status, time.clip(0), window, spec.type == "time_to_event")
-    return Known(outcomes, log["outcome"].is_valid().to_numpy(), ~early)
+    return ObservedOutcomes(outcomes, log["outcome"].is_valid().to_numpy(), ~early)
 
 
-def known_from_dataset(dataset: Dataset, place: Ints) -> Known:
+def known_from_dataset(dataset: Dataset, place: Ints) -> ObservedOutcomes:
     """`place` is each prediction's row in the dataset, or -1."""
     found, outcomes = place >= 0, dataset.outcomes
     status, time = np.append(outcomes.status, NONE), np.append(outcomes.time, 0)
     matched = Outcomes(status[place], time[place], outcomes.window, outcomes.timed)
-    return Known(matched, found, np.ones(len(place), dtype=bool))
+    return ObservedOutcomes(matched, found, np.ones(len(place), dtype=bool))
 
 
 def find(keys: pa.Array, among: pa.Array) -> Ints:
     return np.asarray(pc.index_in(keys, among, skip_nulls=True).fill_null(-1).to_numpy())
 
 
-def find_in_source(rows: Rows, dataset: Dataset) -> Ints:
-    """A table's rows are known by their id, and records' by their patient; both by any time."""
-    definition = dataset.definition
-    is_table = getattr(definition, "source", "") == "table"
-    if is_table and not getattr(definition, "id", None):
-        raise RiskopsError("Without `data.id`, the source's outcomes match no prediction.")
+def find_in_source(rows: Rows, dataset: Dataset, builder: RowBuilder) -> Ints:
+    """Each logged row's place in the dataset, or -1."""
 
     def keys(each: Rows) -> pa.Array:
-        who = each.id if is_table else each.subject
+        who = builder.identity(each)
         if dataset.rows.index_time.null_count:
             return who
         return pc.binary_join_element_wise(who, each.index_time.cast(pa.string()), "@")
@@ -95,7 +90,7 @@ def find_in_source(rows: Rows, dataset: Dataset) -> Ints:
     return find(keys(rows), keys(dataset.rows))
 
 
-def has_closed(times: np.ndarray, spec: Outcome, now: datetime) -> Bools:
+def has_closed(times: np.ndarray, spec: OutcomeSpec, now: datetime) -> Bools:
     """A row without a time is taken at its word."""
     return np.asarray(~(times + np.timedelta64(spec.window) > np.datetime64(now)))
 

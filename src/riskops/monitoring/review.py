@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from riskops.artifact.bundle import Bundle
 from riskops.core.arrays import Floats
 from riskops.core.masking import SMALLEST_COUNT, masked, show_count
 from riskops.evidence.assess import assess
@@ -12,13 +13,12 @@ from riskops.evidence.evidence import Evidence
 from riskops.evidence.predictions import Flags, Levels, Predictions, is_enough
 from riskops.evidence.profile import Histogram, Profile
 from riskops.model.cutoffs import Cutoff
+from riskops.monitoring.check_result import CheckResult
 from riskops.monitoring.contrasts import Binned, Contrasts
 from riskops.monitoring.decay import check_calibration, reaches_the_end
 from riskops.monitoring.drift import LEAST_PATIENTS, LEAST_ROWS, check_variables
-from riskops.monitoring.findings import Finding
-from riskops.monitoring.outcomes import Progress, complete_enough
+from riskops.monitoring.outcomes import OutcomeProgress, complete_enough
 from riskops.monitoring.window import Window
-from riskops.registry.bundle import Bundle
 from riskops.stats.discrimination import auroc
 from riskops.stats.estimate import Estimate
 from riskops.stats.numerics import quietly
@@ -34,19 +34,19 @@ class Review:
     rows: int = 0
     is_checked: bool = False
     """Whether there were enough recent rows to check."""
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[CheckResult] = field(default_factory=list)
     counts: list[tuple[Histogram, Floats]] = field(default_factory=list)
     """The window's histogram of the risk, and of each variable with an alert."""
     expected: dict[str, float] = field(default_factory=dict)
     """What the recent risks imply, if they are calibrated."""
-    progress: Progress = field(default_factory=Progress)
+    progress: OutcomeProgress = field(default_factory=OutcomeProgress)
     evidence: Evidence | None = None
     curve: list[tuple[float, Estimate]] = field(default_factory=list)
     """The predicted and the observed risk, in groups of rising risk."""
     notes: list[str] = field(default_factory=list)
 
     @property
-    def alarms(self) -> list[Finding]:
+    def alarms(self) -> list[CheckResult]:
         """Those of the whole model first; then the variables, by their effect on the risk."""
         found = (each for each in self.findings if each.state == "alert")
         return sorted(found, key=lambda f: (f.effect is not None, -abs(f.effect or 0), -f.size))
@@ -62,7 +62,7 @@ def review(window: Window, bundle: Bundle) -> Review:
 
 def check_columns(
     result: Review, profile: Profile, columns: list[Floats], binned: Binned, least_shift: float
-) -> list[tuple[int, Finding]]:
+) -> list[tuple[int, CheckResult]]:
     """Check the variables and outputs, and keep the histograms that the report shows."""
     tests = Contrasts(profile, least_shift)
     results = tests.run(binned)
@@ -126,7 +126,7 @@ def _check_outcomes(result: Review, window: Window, bundle: Bundle) -> None:
     if not reaches_the_end(known.outcomes[rows]):
         result.notes.append("Too few patients have been followed to the end of the window.")
         rows = rows[:0]
-    result.progress = Progress(
+    result.progress = OutcomeProgress(
         judged=masked(len(rows)),
         waiting=masked(int((~window.closed).sum())),
         overdue=masked(int((~arrived).sum())),
@@ -146,7 +146,7 @@ def _check_outcomes(result: Review, window: Window, bundle: Bundle) -> None:
         risk=risk,
         repeat=np.zeros(len(rows), dtype=np.int64),
         baselines=tuple(
-            replace(b, points=b.points[rows], risk=b.risk[rows]) for b in window.rivals
+            replace(b, points=b.points[rows], risk=b.risk[rows]) for b in window.comparators
         ),
         flags={n: Flags(c.flags(risk), c.risk, c.below) for n, c in bundle.model.cutoffs.items()},
         subgroups={name: levels[rows] for name, levels in window.subgroups.items()},

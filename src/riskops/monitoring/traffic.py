@@ -6,7 +6,7 @@ import numpy as np
 
 from riskops.core.durations import DAY
 from riskops.core.masking import show_count
-from riskops.monitoring.findings import Finding, State
+from riskops.monitoring.check_result import CheckResult, CheckState
 
 _WEEK = 7 * DAY
 _WEEKS_REMEMBERED = 8
@@ -16,7 +16,7 @@ _LONG_WEEKEND = 4 * DAY
 
 def check_silence(
     logged: np.ndarray, now: datetime, watched_since: datetime, allowed: timedelta | None
-) -> Finding:
+) -> CheckResult:
     """Unless stated, twice the longest recent pause is allowed, and at least a day."""
     last = logged.max().item() if len(logged) else watched_since
     if allowed is None:
@@ -25,29 +25,31 @@ def check_silence(
         is_known = len(recent) and last - recent[0].item() >= 2 * _WEEK
         allowed = max(2 * pause, DAY if is_known else _LONG_WEEKEND)
     quiet = now - last
-    state: State = "alert" if quiet > allowed else "ok" if len(logged) else "too little data"
+    state: CheckState = "alert" if quiet > allowed else "ok" if len(logged) else "too little data"
     text = f"There has been no prediction for {_show(quiet)}; up to {_show(allowed)} is allowed."
-    return Finding("silence", "silence", "predictions", state, text, quiet / allowed, since=last)
+    return CheckResult(
+        "silence", "silence", "predictions", state, text, quiet / allowed, since=last
+    )
 
 
-def check_volume(logged: np.ndarray, now: datetime) -> Finding:
+def check_volume(logged: np.ndarray, now: datetime) -> CheckResult:
     """The last seven days against the weeks before, so that weekends cancel out."""
     ages = ((np.datetime64(now) - logged) // np.timedelta64(_WEEK)).clip(0)
     counts = np.bincount(ages, minlength=1)
     latest, before = int(counts[0]), counts[1:-1][:_WEEKS_REMEMBERED]
     if len(before) < _WEEKS_NEEDED or not latest:
         text = f"Volume is checked in a week with predictions, after {_WEEKS_NEEDED} full weeks."
-        return Finding("volume", "volume", "predictions", "too little data", text)
+        return CheckResult("volume", "volume", "predictions", "too little data", text)
     usual = float(np.median(before))
     spread = 1.48 * float(np.median(np.abs(before - usual)))
     z = abs(latest - usual) / max(spread, np.sqrt(max(usual, latest)))
     size = abs(float(np.log2(latest / max(usual, 1))))
-    state: State = "alert" if size >= 1 and z >= 5 else "unsure" if size >= 0.75 else "ok"
+    state: CheckState = "alert" if size >= 1 and z >= 5 else "unsure" if size >= 0.75 else "ok"
     text = (
         f"There were {show_count(latest)} predictions in the last 7 days, against "
         f"{show_count(round(usual))} in a usual week."
     )
-    return Finding("volume", "volume", "predictions", state, text, size, since=now - _WEEK)
+    return CheckResult("volume", "volume", "predictions", state, text, size, since=now - _WEEK)
 
 
 def _show(span: timedelta) -> str:

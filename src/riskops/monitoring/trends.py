@@ -9,7 +9,7 @@ from evidently.sdk.panels import line_plot_panel
 from evidently.ui.workspace import Workspace
 
 from riskops.core.processes import LOOPBACK
-from riskops.core.settings import private_folder
+from riskops.core.settings import Settings
 from riskops.monitoring.report import Figure
 
 _MOVED = ("number", "category", "sparse", "risk", "flag")
@@ -25,8 +25,8 @@ _PANELS = {
 }
 
 
-def keep_snapshot(model: str, snapshot: Snapshot) -> None:
-    workspace = Workspace.create(_folder())
+def keep_snapshot(model: str, snapshot: Snapshot, settings: Settings) -> None:
+    workspace = Workspace.create(_folder(settings))
     project = next(iter(workspace.search_project(model)), None)
     if project is None:
         project = workspace.create_project(model)
@@ -39,21 +39,21 @@ def keep_snapshot(model: str, snapshot: Snapshot) -> None:
     workspace.add_run(project.id, snapshot)
 
 
-def _folder() -> str:
-    return str(private_folder("monitoring", "workspace"))
+def _folder(settings: Settings) -> str:
+    return str(settings.private_folder("monitoring", "workspace"))
 
 
-def _serve(port: int) -> None:
+def _serve(port: int, settings: Settings) -> None:
     """The UI has no sign-in, so it listens on loopback and answers to no other name."""
     import uvicorn
     from evidently.ui.service.app import create_app, get_config
     from starlette.middleware.trustedhost import TrustedHostMiddleware
 
     with redirect_stdout(None):  # Evidently announces its file watcher.
-        app = create_app(get_config(LOOPBACK, port, _folder()))
+        app = create_app(get_config(LOOPBACK, port, _folder(settings)))
     guarded = TrustedHostMiddleware(app, [LOOPBACK, "localhost"])
     uvicorn.run(guarded, host=LOOPBACK, port=port, log_level="warning")
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+    _serve(int(sys.argv[1]), Settings.from_environment())

@@ -18,8 +18,8 @@ from riskops.monitoring.review import Review
 from riskops.stats.estimate import Estimate
 from riskops.stats.performance import Figures
 
-_MOST_PLOTS = 8
-_MOST_BARS = 25
+_MAX_PLOTS = 8
+_MAX_BARS = 25
 _BANDS = 10
 _ROOMY = {"margin": {"t": 30, "r": 10, "l": 50}, "legend": {"orientation": "h", "y": 1.1}}
 _OVERALL = {
@@ -60,7 +60,7 @@ def widgets(title: str, review: Review) -> list[Any]:
     )
     parts += _table("Notes", [""], [[note] for note in review.notes])
     rank = {each.variable: i for i, each in enumerate(alarms)} | {"risk": -1}
-    plotted = sorted(review.counts, key=lambda pair: rank.get(pair[0].name, 0))[:_MOST_PLOTS]
+    plotted = sorted(review.counts, key=lambda pair: rank.get(pair[0].name, 0))[:_MAX_PLOTS]
     parts += [_histogram(*pair) for pair in plotted]
     if review.evidence and review.evidence.model:
         parts += [*_curve(review.curve), *_performance(review.evidence)]
@@ -142,7 +142,7 @@ def _histogram(h: Histogram, counts: Floats) -> Any:
         names = ["no", "yes"] if h.width == 3 else ["present"]
     current = counts / counts.sum()
     larger = np.maximum(usual, current * (counts >= SMALLEST_COUNT))
-    kept = [i for i in np.sort(np.argsort(-larger)[:_MOST_BARS]).tolist() if larger[i]]
+    kept = [i for i in np.sort(np.argsort(-larger)[:_MAX_BARS]).tolist() if larger[i]]
     # A small bin is left blank, and the rest are too coarse for it to be had by subtraction.
     now = [None if counts[i] < SMALLEST_COUNT else float(f"{current[i]:.2g}") for i in kept]
     bars = {"Development": (usual[kept].round(4).tolist(), "#9aa5b1"), "Now": (now, "#1f6feb")}

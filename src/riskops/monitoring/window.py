@@ -8,21 +8,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from riskops.cohort import Rows, build_dataset_like
-from riskops.cohort.definition import BaselineColumn, Membership
-from riskops.cohort.table import TableDefinition
+from riskops.artifact.bundle import Bundle
+from riskops.cohort import Rows, builder_for
+from riskops.cohort.attrition import Exclusion
+from riskops.cohort.plan import BaselineColumn, Membership
 from riskops.core.arrays import Bools, Floats
 from riskops.core.errors import RiskopsError, SpecError
 from riskops.core.masking import show_count
-from riskops.core.settings import expand
+from riskops.core.settings import Settings
 from riskops.evidence.predictions import BaselineValues, Levels
 from riskops.monitoring import outcomes
-from riskops.monitoring.outcomes import Known
-from riskops.registry.bundle import Bundle
-from riskops.sources.table import Tabular
+from riskops.monitoring.outcomes import ObservedOutcomes
+from riskops.sources.tables.raw import Tabular
 from riskops.spec import Spec
 from riskops.stats.outcomes import Outcomes
-from riskops.training.fitted_rows import development_rows, is_kept
+from riskops.training.fitted_rows import FittedRows
 
 _SEEN = "Calibration is not judged on the rows that the model was fitted to."
 
@@ -35,9 +35,9 @@ class Window:
     risk: Floats
     recent: Bools
     closed: Bools
-    known: Known
+    known: ObservedOutcomes
     treated: Bools
-    rivals: tuple[BaselineValues, ...] = ()
+    comparators: tuple[BaselineValues, ...] = ()
     subgroups: dict[str, Levels] = field(default_factory=dict)
     since: datetime | None = None
     notes: tuple[str, ...] = ()
@@ -48,10 +48,15 @@ def in_cohort(log: pa.Table) -> pa.Table:
 
 
 def window_from_log(
-    log: pa.Table, bundle: Bundle, after: int, now: datetime, challengers: dict[str, pa.Table]
+    log: pa.Table,
+    bundle: Bundle,
+    after: int,
+    now: datetime,
+    challengers: dict[str, pa.Table],
+    settings: Settings,
 ) -> Window:
     """Predictions past the cursor `after` are the recent ones."""
-    spec, definition = bundle.spec, bundle.model.definition
+    spec, plan = bundle.spec, bundle.model.plan
     rows, known = _logged_rows(log, bundle), outcomes.known_from_log(log, spec.outcome)
     notes = []
     if early := int((~known.eligible).sum()):
@@ -61,17 +66,18 @@ def window_from_log(
         )
     if spec.monitoring.outcomes == "source":
         try:
-            dataset = build_dataset_like(definition, _as_it_is_now(spec))
-            place = outcomes.find_in_source(rows, dataset)
+            builder = builder_for(plan, settings)
+            dataset = builder.dataset(_as_it_is_now(spec))
+            place = outcomes.find_in_source(rows, dataset, builder)
             known = known.otherwise(outcomes.known_from_dataset(dataset, place))
         except RiskopsError as error:
             notes.append(f"Outcomes could not be read from the source. {error}")
-    seen = development_rows(rows, definition, bundle.lineage)
-    rivals = [_baseline(b.name, log["baseline"].to_numpy(), b.is_risk) for b in _first(bundle)]
+    seen = FittedRows(plan, settings).among(rows, bundle.lineage)
+    comparators = [_baseline(b.name, log["baseline"].to_numpy(), b.is_risk) for b in _first(bundle)]
     for name, theirs in challengers.items():
         ids = log["prediction_id"].combine_chunks(), theirs["champion_prediction_id"]
         risks = np.append(theirs["risk"].to_numpy(), np.nan)[outcomes.find(*ids)]
-        rivals.append(_baseline(name, risks, is_risk=True))
+        comparators.append(_baseline(name, risks, is_risk=True))
     recent = log["cursor"].to_numpy() > after
     subjects = pc.coalesce(rows.subject, rows.id, log["prediction_id"].combine_chunks())
     return Window(
@@ -81,44 +87,42 @@ def window_from_log(
         closed=outcomes.has_closed(log["index_time"].to_numpy(), spec.outcome, now),
         known=replace(known, eligible=known.eligible & ~seen),
         treated=log["treated"].fill_null(False).to_numpy(),
-        rivals=tuple(rivals),
+        comparators=tuple(comparators),
         subgroups={
-            g.name: Levels.of(pc.struct_field(log["subgroups"], [g.name]))
-            for g in definition.subgroups
+            g.name: Levels.of(pc.struct_field(log["subgroups"], [g.name])) for g in plan.subgroups
         },
         since=log["logged_at"].to_numpy()[recent].min().item() if recent.any() else None,
         notes=(*notes, *[_SEEN] * bool((seen & known.arrived).any())),
     )
 
 
-def window_from_data(data: "Tabular | None", bundle: Bundle, now: datetime) -> Window:
+def window_from_data(
+    data: "Tabular | None", bundle: Bundle, now: datetime, settings: Settings
+) -> Window:
     """Without `data`, the spec's own source, from after the rows that the model was fitted to."""
-    spec, model, definition = _as_it_is_now(bundle.spec), bundle.model, bundle.model.definition
-    if isinstance(definition, TableDefinition):
-        pieces = definition.read(expand(spec.table.table) if data is None else data)
-    else:
-        pieces = definition.changed(data=spec.data).read(data)
-    rows = Rows.joined(pieces)
+    spec, model, plan = _as_it_is_now(bundle.spec), bundle.model, bundle.model.plan
+    builder, fitted = builder_for(plan.at(spec.data), settings), FittedRows(plan, settings)
+    rows = Rows.joined(builder.read(data))
     rows = rows.take(np.flatnonzero(rows.membership.in_cohort.fill_null(True)))
     nobody, times = np.zeros(len(rows), dtype=bool), rows.index_time.to_numpy(zero_copy_only=False)
-    seen = development_rows(rows, definition, bundle.lineage)
-    known, notes = Known(Outcomes.binary(nobody), nobody, ~nobody), []
+    seen = fitted.among(rows, bundle.lineage)
+    known, notes = ObservedOutcomes(Outcomes.binary(nobody), nobody, ~nobody), []
     try:
-        dataset = build_dataset_like(definition, spec, data)
+        dataset = builder.dataset(spec, data)
     except SpecError:
         notes.append("The data lacks a column that the outcome needs.")
     else:
         known = outcomes.known_from_dataset(dataset, outcomes.find(rows.keys, dataset.rows.keys))
-        if not is_kept(bundle.digest):
+        if not fitted.is_kept(bundle.digest):
             as_trained = dataset
             if spec != bundle.spec:
-                as_trained = build_dataset_like(definition, bundle.spec, data)
+                as_trained = builder.dataset(bundle.spec, data)
             if as_trained.fingerprint == bundle.record.data_fingerprint:
                 seen = outcomes.find(rows.keys, as_trained.rows.keys) >= 0
         if "uncorrected_sampling" in dataset.marks:
             known = replace(known, eligible=nobody)
             notes.append("Calibration is not judged on a case-control sample.")
-        elif not any(step.name == "outcome unknown" for step in dataset.attrition):
+        elif not any(step.code == Exclusion.OUTCOME_UNKNOWN for step in dataset.attrition):
             known = replace(known, eligible=known.arrived)
         notes += [_SEEN] * bool(seen.any())
     recent = ~nobody if data is not None else ~seen
@@ -139,8 +143,10 @@ def window_from_data(data: "Tabular | None", bundle: Bundle, now: datetime) -> W
         closed=closed,
         known=replace(known, eligible=known.eligible & judged),
         treated=nobody,
-        rivals=tuple(_baseline(b.name, b.read(rows.values), b.is_risk) for b in _first(bundle)),
-        subgroups={g.name: Levels.of(g.read(rows.values)) for g in definition.subgroups},
+        comparators=tuple(
+            _baseline(b.name, b.read(rows.values), b.is_risk) for b in _first(bundle)
+        ),
+        subgroups={g.name: Levels.of(g.read(rows.values)) for g in plan.subgroups},
         notes=tuple(notes),
     )
 
@@ -158,7 +164,7 @@ def _as_it_is_now(spec: Spec) -> Spec:
 
 
 def _first(bundle: Bundle) -> tuple[BaselineColumn, ...]:
-    return bundle.model.definition.baselines[:1]
+    return bundle.model.plan.baselines[:1]
 
 
 def _baseline(name: str, points: Floats, is_risk: bool) -> BaselineValues:

@@ -1,14 +1,12 @@
 """Accounts. MLflow holds the passwords; the ledger holds the roles."""
 
-import os
 import re
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from riskops.core import settings
 from riskops.core.errors import RefusedError, RiskopsError
-from riskops.registry.database import Database, database_url
+from riskops.registry.database import RegistryDatabase, database_url
 from riskops.registry.schema import USERS
 from riskops.registry.state import User
 from riskops.registry.storage import Storage
@@ -24,22 +22,17 @@ WRONG_PASSWORD = (
 )
 
 
-def credentials() -> tuple[str, str] | None:
-    name, password = (os.environ.get(f"MLFLOW_TRACKING_{key}") for key in ("USERNAME", "PASSWORD"))
-    return (name, password) if name and password else None
-
-
-def accounts_database(storage: Storage) -> Database:
-    uri = os.environ.get("RISKOPS_ACCOUNTS_URI")
-    return Database(database_url(uri)) if uri else storage.database
+def accounts_database(storage: Storage) -> RegistryDatabase:
+    uri = storage.settings.accounts_uri
+    return RegistryDatabase(database_url(uri)) if uri else storage.database
 
 
 def local_user(storage: Storage) -> User:
     """Who is using the store without a server."""
     from werkzeug.security import check_password_hash
 
-    if not (offered := credentials()) or not storage.state().roles:
-        return User(settings.asserted_user(), signed_in=False)
+    if not (offered := storage.settings.credentials) or not storage.state().roles:
+        return User(storage.settings.asserted_user, signed_in=False)
     query = sa.select(USERS.c.password_hash).where(USERS.c.username == offered[0])
     with accounts_database(storage).transaction() as connection:
         stored = connection.scalar(query)
@@ -80,6 +73,6 @@ def _store(storage: Storage) -> "SqlAlchemyStore":
     from mlflow.server.auth.sqlalchemy_store import SqlAlchemyStore
 
     store = SqlAlchemyStore()
-    with FileLock(settings.private_folder() / "accounts.lock"):
+    with FileLock(storage.settings.private_folder() / "accounts.lock"):
         store.init_db(accounts_database(storage).uri)
     return store

@@ -4,10 +4,10 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
+from riskops.artifact.bundle import FILE_NAME
 from riskops.core.errors import RiskopsError
 from riskops.core.files import write_private
-from riskops.registry.bundle import FILE_NAME
-from riskops.registry.mirror import set_tags
+from riskops.registry.mlflow.sync import set_tags
 from riskops.registry.state import User, Version
 from riskops.registry.storage import Storage
 

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from riskops.registry.ledger import Entry, chain_fault, read_entries
 from riskops.registry.schema import VERSIONS
-from riskops.registry.state import State
+from riskops.registry.state import LedgerState
 from riskops.registry.storage import Storage, read_aliases
 
 
@@ -25,7 +25,7 @@ def audit_storage(storage: Storage) -> Audit:
     head = entries[-1].hash if entries else ""
     if fault := chain_fault(entries):
         return Audit(entries, [fault], head)
-    state = State(entries)
+    state = LedgerState(entries)
     recorded = {(version.name, version.number) for version in state.versions()}
     held = {(name, a): n for name, model in state.models.items() for a, n in model.aliases.items()}
     faults = [fault for version in state.versions() if (fault := storage.file_fault(version))]

@@ -31,7 +31,7 @@ def database_url(uri: str) -> sa.URL:
     return url.set(drivername="postgresql+psycopg") if url.drivername == "postgresql" else url
 
 
-class Database:
+class RegistryDatabase:
     def __init__(self, url: sa.URL) -> None:
         self.uri = url.render_as_string(hide_password=False)
         self.file = Path(str(url.database)).absolute() if url.drivername == "sqlite" else None

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from riskops.artifact.bundle import FOLDER, MODEL_PATH, REPORT, Bundle
 from riskops.core.masking import show_count
 from riskops.evidence.wording import HEADLINE, LABELS, show_estimate
-from riskops.registry.bundle import FOLDER, MODEL_PATH, REPORT, Bundle
-from riskops.registry.policy import Verdict
+from riskops.registry.policy import PolicyVerdict
 from riskops.registry.state import CHAMPION, Version
 
 LIMIT = 5000
@@ -27,7 +27,7 @@ _CUT = "\n\nThe rest does not fit here. See the report."
 
 
 def describe(
-    version: Version, bundle: Bundle, verdict: Verdict, other: tuple[Version, Bundle] | None
+    version: Version, bundle: Bundle, verdict: PolicyVerdict, other: tuple[Version, Bundle] | None
 ) -> str:
     """`other` is the champion or, where there is none, the version before."""
     files = f"#/experiments/{version.experiment}/runs/{version.run}/artifacts"
@@ -54,7 +54,7 @@ def text(value: object, most: int = 80) -> str:
     return re.sub(r"[\\*\[\]<>|&#~@]|\b_|_\b|:(?=\S)|(?<=www)\.", lambda m: f"&#{ord(m[0])};", line)
 
 
-def _headline(version: Version, verdict: Verdict) -> str:
+def _headline(version: Version, verdict: PolicyVerdict) -> str:
     if version.status == "pending":
         return "Cannot be approved" if verdict.objections else "Ready for review: all gates passed"
     if version.status == "approved":
@@ -70,7 +70,7 @@ def _decision(version: Version) -> str:
     return f"{version.status.capitalize()} by {text(entry.actor)} on {when} UTC{reason}"
 
 
-def _next_steps(version: Version, verdict: Verdict) -> str:
+def _next_steps(version: Version, verdict: PolicyVerdict) -> str:
     if version.status == "rejected":
         return ""
     if CHAMPION in version.aliases:
@@ -82,7 +82,7 @@ def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"|{'|'.join(row)}|" for row in (headers, ["---"] * len(headers), *rows))
 
 
-def _gates(verdict: Verdict) -> str:
+def _gates(verdict: PolicyVerdict) -> str:
     gates = [("spec", gate) for gate in verdict.own] + [("policy", g) for g in verdict.policy]
     rows = [
         [text(gate.name), whose, "passed" if gate.passed else "**FAILED**", text(gate.reading, 120)]

@@ -4,14 +4,15 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from riskops.artifact.bundle import Bundle
+from riskops.artifact.record import Mark
 from riskops.core.documents import read_document
 from riskops.core.errors import SpecError
 from riskops.core.expressions import Expression
 from riskops.core.frozen import Frozen
+from riskops.core.settings import Settings
 from riskops.core.validation import validate
 from riskops.evidence.gates import GateResult, judge_gates
-from riskops.evidence.record import Mark
-from riskops.registry.bundle import Bundle
 from riskops.spec.gates import evidence_shape, gate_faults
 
 _MARKS: dict[Mark, str] = {
@@ -22,7 +23,7 @@ _MARKS: dict[Mark, str] = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PolicyVerdict:
     own: list[GateResult]
     policy: list[GateResult]
     marks: list[Mark]
@@ -42,18 +43,18 @@ class Policy(Frozen):
     gates: dict[str, Expression] = {}
     refuse: tuple[Mark, ...] = ()
 
-    def judge(self, bundle: Bundle) -> Verdict:
-        return Verdict(
+    def judge(self, bundle: Bundle) -> PolicyVerdict:
+        return PolicyVerdict(
             own=judge_gates(bundle.spec.gates, bundle.evidence),
             policy=judge_gates(self.gates, bundle.evidence),
             marks=[mark for mark in bundle.record.marks if mark in self.refuse],
         )
 
 
-def read_policy(folder: Path) -> Policy:
+def read_policy(folder: Path, settings: Settings) -> Policy:
     """The default, under the file that RISKOPS_POLICY names or else the store's policy.yaml."""
     tree = read_document(Path(__file__).with_name("policy.yaml"))
-    named, own = os.environ.get("RISKOPS_POLICY"), folder / "policy.yaml"
+    named, own = settings.policy, folder / "policy.yaml"
     if named or os.path.lexists(own):
         tree = tree.under(read_document(Path(named or own)))
     policy = validate(Policy, tree)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from riskops.artifact.bundle import FOLDER, Bundle
+from riskops.cohort import builder_for
 from riskops.core.arrays import Floats
 from riskops.core.files import write_private
+from riskops.core.settings import Settings
 from riskops.model import RiskModel
-from riskops.registry.bundle import FOLDER, Bundle
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +32,8 @@ class _Pyfunc:
     model: RiskModel
 
     def predict(self, frame: "pd.DataFrame", params: dict[str, Any] | None = None) -> Floats:
-        return np.concatenate([self.model.risk(rows) for rows in self.model.definition.read(frame)])
+        builder = builder_for(self.model.plan, Settings.from_environment())
+        return np.concatenate([self.model.risk(rows) for rows in builder.read(frame)])
 
 
 def _load_pyfunc(path: str) -> _Pyfunc:

@@ -1,4 +1,4 @@
-"""Calling a `Keeper` over HTTP. Its methods' type hints are the protocol, on both sides."""
+"""Calling a `RegistryService` over HTTP. Its methods' type hints are the protocol."""
 
 import inspect
 import os
@@ -11,12 +11,13 @@ import requests
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from riskops.core.errors import RefusedError, RiskopsError
-from riskops.registry.accounts import WRONG_PASSWORD, credentials
-from riskops.registry.keeper import Keeper
+from riskops.core.settings import Settings
+from riskops.registry.accounts import WRONG_PASSWORD
+from riskops.registry.service import RegistryService
 
 PATH = "/api/2.0/riskops/"
 HEADER = "Riskops-Registry"
-CALLS = {name: call for name, call in vars(Keeper).items() if not name.startswith("_")}
+CALLS = {name: call for name, call in vars(RegistryService).items() if not name.startswith("_")}
 
 _JSON = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 _CONNECT_SECONDS, _POLL_SECONDS, _WORK_SECONDS = 5, 10, 300
@@ -30,7 +31,7 @@ def messages(call: str) -> tuple[type[BaseModel], type[BaseModel]]:
     return create_model("Request", __config__=_JSON, **fields), reply
 
 
-def answer(keeper: Keeper, call: str, body: bytes) -> str:
+def answer(service: RegistryService, call: str, body: bytes) -> str:
     if call not in CALLS:
         raise RiskopsError("This registry does not know that call. Match its version of riskops.")
     request, reply = messages(call)
@@ -41,16 +42,17 @@ def answer(keeper: Keeper, call: str, body: bytes) -> str:
         raise RiskopsError(
             f"Bad request: {'.'.join(map(str, first['loc']))} {first['msg']}."
         ) from None
-    return reply(result=CALLS[call](keeper, **arguments)).model_dump_json()
+    return reply(result=CALLS[call](service, **arguments)).model_dump_json()
 
 
-class RemoteKeeper:
-    def __init__(self, url: str) -> None:
+class RemoteService:
+    def __init__(self, settings: Settings) -> None:
+        url, self._certificate = str(settings.server_url), settings.server_certificate
         self._url = url.rstrip("/") + PATH
         self._place = f"The registry at {urlsplit(url).netloc.rpartition('@')[2]}"
         self._session = requests.Session()
         self._session.headers["Content-Type"] = "application/json"
-        if offered := credentials():
+        if offered := settings.credentials:
             self._session.auth = requests.auth.HTTPBasicAuth(*map(os.fsencode, offered))
 
     def __getattr__(self, call: str) -> Callable[..., Any]:
@@ -67,7 +69,7 @@ class RemoteKeeper:
                 self._url + call,
                 request.model_construct(**bound.arguments).model_dump_json().encode(),
                 timeout=(_CONNECT_SECONDS, _POLL_SECONDS if call == "standings" else _WORK_SECONDS),
-                verify=os.environ.get("MLFLOW_TRACKING_SERVER_CERT_PATH") or True,
+                verify=self._certificate or True,
                 allow_redirects=False,
             )
         except requests.RequestException as error:

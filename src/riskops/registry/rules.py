@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from riskops.registry.ledger import Action
-from riskops.registry.state import CHAMPION, Role, State, User, Version
+from riskops.registry.state import CHAMPION, LedgerState, Role, User, Version
 
 Decision = Literal["approve", "reject", "withdraw", "rollback", "challenge", "unchallenge"]
 
@@ -22,7 +22,7 @@ PROMOTIONS = ("approve", "rollback")
 """The decisions that put a version before patients."""
 
 
-def role_objections(state: State, user: User, roles: tuple[Role, ...]) -> Iterator[str]:
+def role_objections(state: LedgerState, user: User, roles: tuple[Role, ...]) -> Iterator[str]:
     """Until a store has accounts, names are taken on trust and there are no roles."""
     if state.roles and not user.signed_in:
         yield (
@@ -33,7 +33,9 @@ def role_objections(state: State, user: User, roles: tuple[Role, ...]) -> Iterat
         yield f"{user.name} does not have the role {' or '.join(roles)}"
 
 
-def objections(state: State, user: User, decision: Decision, version: Version) -> Iterator[str]:
+def objections(
+    state: LedgerState, user: User, decision: Decision, version: Version
+) -> Iterator[str]:
     """What stands against a decision, apart from the version's files and evidence."""
     if decision in PROMOTIONS and user.name.casefold() in state.authors[version.digest]:
         yield f"{user.name} is its author, and a second person must review it"

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from riskops.core.errors import RiskopsError
-from riskops.registry.mlflow_tables import create_mlflow_tables
+from riskops.registry.mlflow.tables import create_mlflow_tables
 
 
 def _table(name: str, columns: str) -> sa.TableClause:

@@ -85,7 +85,7 @@ class Model:
             self.aliases[CHAMPION] = number
 
 
-class State:
+class LedgerState:
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.models: dict[str, Model] = {}
         self.roles: dict[str, list[Role]] = {}

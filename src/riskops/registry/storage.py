@@ -1,38 +1,42 @@
 """One registry's database and files, and the checks that they agree with its ledger."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from riskops.core import settings
+from riskops.artifact.bundle import FOLDER, MODEL_PATH, Bundle
 from riskops.core.errors import RefusedError
+from riskops.core.settings import Settings
 from riskops.registry import ledger
-from riskops.registry.bundle import FOLDER, MODEL_PATH, Bundle
-from riskops.registry.database import Database, database_url
+from riskops.registry.database import RegistryDatabase, database_url
+from riskops.registry.policy import Policy, read_policy
 from riskops.registry.schema import ALIASES
-from riskops.registry.state import CHALLENGER, CHAMPION, Standing, State, Version
+from riskops.registry.state import CHALLENGER, CHAMPION, LedgerState, Standing, Version
 
 SEALED = "riskops"
 """The folder, among the artifacts, that only riskops writes to."""
 
 
 class Storage:
-    def __init__(self, uri: str | None = None) -> None:
+    def __init__(self, settings: Settings, uri: str | None = None) -> None:
         """By default the database at RISKOPS_DATABASE_URI, or else the one in RISKOPS_HOME."""
-        home = settings.private_folder().parent
-        uri = uri or os.environ.get("RISKOPS_DATABASE_URI")
+        self.settings, home = settings, settings.private_folder().parent
+        uri = uri or settings.database_uri
         embedded = sa.URL.create("sqlite", database=str(home / "mlflow.db"))
-        self.database = Database(database_url(uri) if uri else embedded)
+        self.database = RegistryDatabase(database_url(uri) if uri else embedded)
         self.database.migrate()
         self.folder = self.database.file.parent if self.database.file else home
         self.artifacts = self.folder / "artifacts"
-        self._known = (0, ""), State([])
+        self._known = (0, ""), LedgerState([])
         self._intact: dict[Version, object] = {}
 
-    def state(self, connection: sa.Connection | None = None) -> State:
+    def policy(self) -> Policy:
+        """As it stands now."""
+        return read_policy(self.folder, self.settings)
+
+    def state(self, connection: sa.Connection | None = None) -> LedgerState:
         """The verified ledger, summed up. It is read again only once it has grown."""
         if connection is None:
             with self.database.transaction() as connection:
@@ -43,7 +47,7 @@ class Storage:
         return known[1]
 
     @contextmanager
-    def changing(self) -> Iterator[tuple[sa.Connection, State]]:
+    def changing(self) -> Iterator[tuple[sa.Connection, LedgerState]]:
         """A turn at writing, with a state of the caller's own from the whole ledger."""
         with self.database.transaction(writing=True) as connection:
             yield connection, _verified(connection)
@@ -107,8 +111,8 @@ def read_aliases(connection: sa.Connection) -> dict[tuple[str, str], int]:
     return {(name, alias): number for name, alias, number in connection.execute(ALIASES.select())}
 
 
-def _verified(connection: sa.Connection) -> State:
+def _verified(connection: sa.Connection) -> LedgerState:
     entries = ledger.read_entries(connection)
     if fault := ledger.chain_fault(entries):
         raise RefusedError(f"{fault} Restore the registry's database from a backup.")
-    return State(entries)
+    return LedgerState(entries)

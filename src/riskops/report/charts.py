@@ -5,8 +5,8 @@ import numpy as np
 from riskops.evidence.curves import Curves, Line, Plots
 from riskops.evidence.explanations import Driver
 from riskops.model.cutoffs import Cutoff
+from riskops.model.tuning import CurvePoint, SearchResult
 from riskops.report.svg import Axis, Plot
-from riskops.training.results import CurvePoint, Search
 
 
 def _sides(plots: Plots) -> list[tuple[str, Curves]]:
@@ -91,7 +91,7 @@ def dependence(driver: Driver, drivers: list[Driver]) -> Plot:
     return plot
 
 
-def trials(search: Search, metric: str) -> Plot:
+def trials(search: SearchResult, metric: str) -> Plot:
     scored = [trial for trial in search.trials if trial.score is not None]
     x = Axis.spanning("Trial", [0, max(len(search.trials), 5)])
     plot = Plot("Trials", x, Axis.spanning(metric, [trial.score or 0 for trial in scored]))

@@ -3,15 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Self
 
+from riskops.artifact.record import Record
 from riskops.cohort.attrition import AttritionStep
 from riskops.core.arrays import Ints
+from riskops.core.findings import Finding
 from riskops.evidence.characteristics import Characteristic, characteristics, missingness
 from riskops.evidence.curves import Plots
 from riskops.evidence.evidence import Counted, Evidence
 from riskops.evidence.explanations import Explanations
 from riskops.evidence.gates import GateResult
 from riskops.evidence.predictions import counts
-from riskops.evidence.record import Record
 from riskops.evidence.study import Study
 from riskops.model.cutoffs import Cutoff
 from riskops.spec import Spec
@@ -19,7 +20,7 @@ from riskops.stats.sample_size import SampleSize
 
 
 @dataclass(frozen=True)
-class Cohort:
+class CohortSummary:
     size: Counted
     rows: int
     development: Counted
@@ -43,7 +44,7 @@ class Cohort:
             development=Counted(**counts(dataset.outcomes.event[fitted])),
             patients=len(set(dataset.rows.patients[fitted].tolist())),
             censored=int(dataset.outcomes.censored.sum()),
-            features=len(dataset.definition.features),
+            features=len(dataset.plan.features),
             attrition=dataset.attrition,
             characteristics=characteristics(dataset, leading),
             missing=missingness(dataset),
@@ -59,13 +60,13 @@ class Contents:
     """Where the figures come from, to follow "judged on"."""
     evidence: Evidence
     plots: Plots | None
-    warnings: tuple[str, ...]
+    findings: tuple[Finding, ...]
     cutoffs: dict[str, Cutoff]
     spec: Spec | None = None
     gates: list[GateResult] = field(default_factory=list)
-    cohort: Cohort | None = None
+    cohort: CohortSummary | None = None
     record: Record | None = None
     sample_size: SampleSize | None = None
     explanations: Explanations | None = None
-    sites: dict[str, tuple[Cohort, Plots | None]] = field(default_factory=dict)
+    sites: dict[str, tuple[CohortSummary, Plots | None]] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)

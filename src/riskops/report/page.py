@@ -8,10 +8,11 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from riskops.core import settings
+from riskops.cohort.attrition import AttritionStep
 from riskops.core.durations import format_duration
 from riskops.core.files import write_private
 from riskops.core.masking import SMALLEST_COUNT, is_small, show_count
+from riskops.core.settings import Settings
 from riskops.evidence.wording import CAUTIONS, HEADLINE, LABELS
 from riskops.report import charts, verdict
 from riskops.report.contents import Contents
@@ -26,15 +27,15 @@ def render_report(contents: Contents) -> str:
     return page.render(
         vars(contents),
         headline=verdict.headline(contents.evidence),
-        findings=list(verdict.findings(contents)),
+        conclusions=list(verdict.conclusions(contents)),
         rival=next((name for part in judged for name in part.baselines), None),
         made=datetime.now(UTC),
     )
 
 
-def keep_report(name: str, page: bytes) -> Path:
+def keep_report(name: str, page: bytes, settings: Settings) -> Path:
     """Save a copy to open in a browser."""
-    file = settings.home() / "reports" / f"{name}.html"
+    file = settings.home / "reports" / f"{name}.html"
     file.parent.mkdir(parents=True, exist_ok=True)
     write_private(file, page)
     return file
@@ -62,11 +63,11 @@ def _span(window: timedelta) -> str:
     return f"{number} {_UNITS[unit]}{'s' * (number != '1')}"
 
 
-def _departure(step: str) -> str:
-    """An attrition step's name, to follow the number of rows that it removed."""
-    rule, _, name = step.partition(": ")
-    words = {"include": "did not meet", "development only": "did not meet", "exclude": "excluded"}
-    return f"{words[rule]}: {name}" if rule in words else f"left out: {step}"
+def _departure(step: AttritionStep) -> str:
+    """An attrition step, in words that follow the number of rows that it removed."""
+    if step.criterion is None:
+        return f"left out: {step.name}"
+    return f"{'excluded' if step.code == 'exclude' else 'did not meet'}: {step.criterion}"
 
 
 def _prose(text: str) -> Markup:

@@ -12,7 +12,7 @@ Tone = Literal["good", "unsure", "bad", "plain"]
 
 _CLOSE = (0.8, 1.25)
 """The range within which a ratio that should be 1 is called close."""
-_MOST_RULED_OUT = 0.1
+_MAX_RULED_OUT = 0.1
 """The share of events past which a rule-out is shown as a fault."""
 
 
@@ -39,7 +39,7 @@ def headline(evidence: Evidence) -> Sentence:
     return Sentence("", "The model is not shown to rank better than the baseline.", "unsure")
 
 
-def findings(contents: Contents) -> Iterator[Sentence]:
+def conclusions(contents: Contents) -> Iterator[Sentence]:
     evidence = contents.evidence
     if "auroc" not in evidence.model:
         return
@@ -59,7 +59,7 @@ def findings(contents: Contents) -> Iterator[Sentence]:
                 else f"From a risk of {cutoff.risk:.1%} it flags {_percent(share)} of patients, "
                 f"and catches {_percent(caught)} of the events."
             )
-            is_unsafe = cutoff.below and 1 - caught > _MOST_RULED_OUT
+            is_unsafe = cutoff.below and 1 - caught > _MAX_RULED_OUT
             yield Sentence(f"Threshold “{name}”", text, "bad" if is_unsafe else "plain")
     if evidence.subgroups:
         yield _subgroups(evidence)

@@ -1,10 +1,9 @@
 """Finding a score: a published one by its name, or a site's own by its file."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from riskops.core.documents import Node, read_document
-from riskops.core.errors import RiskopsError, SpecError, did_you_mean
+from riskops.core.errors import RiskopsError, did_you_mean
+from riskops.core.extends import read_extended
 from riskops.core.validation import validate
 from riskops.scores.score import Score
 
@@ -18,7 +17,8 @@ def published() -> list[str]:
 def load_score(name: str, folder: Path = Path()) -> Score:
     """`name` is a published score's, or the path of a YAML file, starting from `folder`."""
     is_file = name.lower().endswith((".yaml", ".yml"))
-    return validate(Score, _tree(folder / name if is_file else _published_file(name)))
+    file = folder / name if is_file else _published_file(name)
+    return validate(Score, read_extended(file, _published_parent)[0])
 
 
 def _published_file(name: str) -> Path:
@@ -28,16 +28,7 @@ def _published_file(name: str) -> Path:
     return _FOLDER / f"{name}.yaml"
 
 
-def _tree(file: Path) -> Node:
-    """The file, laid over the published score that it `extends`, if any."""
-    tree = read_document(file)
-    assert isinstance(tree.value, dict)
-    own = dict(tree.value)
-    if "extends" not in own:
-        return tree
-    try:
-        parent = _published_file(str(own.pop("extends").plain()))
-    except RiskopsError:
-        message = f"A score can extend one of {', '.join(published())}."
-        raise SpecError([tree.problem(["extends"], message)]) from None
-    return _tree(parent).under(replace(tree, value=own))
+def _published_parent(file: Path, name: str) -> Path:
+    if name not in published():
+        raise RiskopsError(f"A score can extend one of {', '.join(published())}.")
+    return _published_file(name)

@@ -10,9 +10,10 @@ from riskops.core.durations import Duration
 from riskops.core.errors import did_you_mean
 from riskops.core.expressions import Expression, enclosed, names
 from riskops.core.frozen import Frozen
+from riskops.core.sex import SEXES, sex_sql
 from riskops.core.sql import identifier, literal
 
-Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
+InputName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 
 _ANSWERS = ("0", "1", "false", "true", "no", "yes")
 # Text and comments are matched so that they are passed over; so are the names of functions.
@@ -45,9 +46,8 @@ class Input(Frozen):
 
     def value(self, source: str) -> str:
         """As the formula sees it: a number, a level in lower case, or 1 and 0 for yes and no."""
-        if sorted(map(str.lower, self.levels)) == ["female", "male"]:
-            female = f"regexp_replace({_label(source)}, '^f$', 'female')"
-            return f"regexp_replace({female}, '^m$', 'male')"
+        if sorted(map(str.lower, self.levels)) == list(SEXES):
+            return sex_sql(_label(source), otherwise=_label(source))
         if self.levels:
             return _label(source)
         return source if self.range else f"CAST(TRY_CAST({_label(source)} AS BOOLEAN) AS DOUBLE)"
@@ -80,8 +80,10 @@ class Score(Frozen):
     horizon: Duration | None = Field(None, description="The time within which a risk applies.")
     citation: str = ""
     verified: str = Field("", description="What the formula was checked against.")
-    inputs: dict[Name, Annotated[Input, _DESCRIBED]] = Field(min_length=1)
-    terms: dict[Name, Expression] = Field({}, description="Named steps, each after those it reads.")
+    inputs: dict[InputName, Annotated[Input, _DESCRIBED]] = Field(min_length=1)
+    terms: dict[InputName, Expression] = Field(
+        {}, description="Named steps, each after those it reads."
+    )
     formula: Expression
     bands: dict[str, float] = Field({}, description="Each band's lowest value.")
 

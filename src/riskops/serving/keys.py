@@ -7,7 +7,6 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 
 from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
@@ -15,9 +14,9 @@ from pydantic import TypeAdapter, ValidationError
 from riskops.core.errors import RiskopsError, did_you_mean
 from riskops.core.files import write_private
 from riskops.core.frozen import Frozen
-from riskops.core.settings import private_folder
+from riskops.core.settings import VARIABLES, Settings
 
-FROM_ENVIRONMENT = "RISKOPS_API_KEY"
+FROM_ENVIRONMENT = VARIABLES["api_key"]
 BATCH = "daily batch"
 """Two callers in the log whose names no stored key can take."""
 _SHORTEST = 16
@@ -43,22 +42,9 @@ def digest(secret: bytes) -> str:
     return hashlib.sha256(secret).hexdigest()
 
 
-def stored_keys() -> dict[str, Key]:
-    """Every key ever made, under its digest."""
-    file = _file()
-    try:
-        return _STORED.validate_json(file.read_bytes()) if file.exists() else {}
-    except (ValidationError, OSError):
-        raise RiskopsError(f"Cannot read {file}. Restore it, or delete it and add keys.") from None
-
-
-def last_change() -> int:
-    return _file().stat().st_mtime_ns if _file().exists() else 0
-
-
-def require_strong(given: str | None) -> None:
+def require_strong(settings: Settings) -> None:
     """The key in the environment is the one that people choose, so the one to be guessed."""
-    secret = (given or os.environ.get(FROM_ENVIRONMENT, "")).strip()
+    secret = (settings.api_key or "").strip()
     if 0 < len(secret) < _SHORTEST:
         raise RiskopsError(
             f"Beyond loopback, the key in {FROM_ENVIRONMENT} needs {_SHORTEST} characters. Make "
@@ -66,45 +52,58 @@ def require_strong(given: str | None) -> None:
         )
 
 
-def environment_key() -> dict[str, Key]:
-    secret = os.environ.get(FROM_ENVIRONMENT, "").strip()
-    return {digest(os.fsencode(secret)): Key(name=FROM_ENVIRONMENT)} if secret else {}
+class KeyStore:
+    def __init__(self, settings: Settings) -> None:
+        self._file = settings.private_folder("secrets") / "keys.json"
+        secret = (settings.api_key or "").strip()
+        self.from_settings = (
+            {digest(os.fsencode(secret)): Key(name=FROM_ENVIRONMENT)} if secret else {}
+        )
 
+    def stored(self) -> dict[str, Key]:
+        """Every key ever made, under its digest."""
+        file = self._file
+        try:
+            return _STORED.validate_json(file.read_bytes()) if file.exists() else {}
+        except (ValidationError, OSError):
+            raise RiskopsError(
+                f"Cannot read {file}. Restore it, or delete it and add keys."
+            ) from None
 
-def valid_keys() -> dict[str, Key]:
-    return environment_key() | {d: key for d, key in stored_keys().items() if not key.revoked}
+    def last_change(self) -> int:
+        return self._file.stat().st_mtime_ns if self._file.exists() else 0
 
+    def valid(self) -> dict[str, Key]:
+        return self.from_settings | {d: key for d, key in self.stored().items() if not key.revoked}
 
-def add_key(name: str, models: Sequence[str] = ()) -> str:
-    """Make a key, and give its secret, which cannot be had again."""
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}", name) or name == FROM_ENVIRONMENT:
-        raise RiskopsError("A key's name holds up to 64 letters, digits, `_`, `.`, `@` and `-`.")
-    secret = f"rk_{secrets.token_hex(24)}"
-    with _changing() as keys:
-        if any(key.name == name and not key.revoked for key in keys.values()):
-            raise RiskopsError(f"There is a key `{name}` already. Revoke it, or use another name.")
-        keys[digest(secret.encode())] = Key(name=name, models=tuple(models), created=_now())
-    return secret
+    def add(self, name: str, models: Sequence[str] = ()) -> str:
+        """Make a key, and give its secret, which cannot be had again."""
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}", name) or name == FROM_ENVIRONMENT:
+            raise RiskopsError(
+                "A key's name holds up to 64 letters, digits, `_`, `.`, `@` and `-`."
+            )
+        secret = f"rk_{secrets.token_hex(24)}"
+        with self._changing() as keys:
+            if any(key.name == name and not key.revoked for key in keys.values()):
+                raise RiskopsError(
+                    f"There is a key `{name}` already. Revoke it, or use another name."
+                )
+            keys[digest(secret.encode())] = Key(name=name, models=tuple(models), created=_now())
+        return secret
 
+    def revoke(self, name: str) -> None:
+        with self._changing() as keys:
+            valid = {key.name: hashed for hashed, key in keys.items() if not key.revoked}
+            if name not in valid:
+                raise RiskopsError(f"There is no valid key `{name}`.{did_you_mean(name, valid)}")
+            keys[valid[name]] = keys[valid[name]].model_copy(update={"revoked": _now()})
 
-def revoke_key(name: str) -> None:
-    with _changing() as keys:
-        valid = {key.name: hashed for hashed, key in keys.items() if not key.revoked}
-        if name not in valid:
-            raise RiskopsError(f"There is no valid key `{name}`.{did_you_mean(name, valid)}")
-        keys[valid[name]] = keys[valid[name]].model_copy(update={"revoked": _now()})
-
-
-@contextmanager
-def _changing() -> Iterator[dict[str, Key]]:
-    with FileLock(_file().with_suffix(".lock")):
-        keys = stored_keys()
-        yield keys
-        write_private(_file(), _STORED.dump_json(keys, indent=1))
-
-
-def _file() -> Path:
-    return private_folder("secrets") / "keys.json"
+    @contextmanager
+    def _changing(self) -> Iterator[dict[str, Key]]:
+        with FileLock(self._file.with_suffix(".lock")):
+            keys = self.stored()
+            yield keys
+            write_private(self._file, _STORED.dump_json(keys, indent=1))
 
 
 def _now() -> datetime:

@@ -7,7 +7,7 @@ import numpy as np
 from riskops.cohort import Rows
 from riskops.model import RiskModel
 
-MOST_REASONS = 5
+MAX_REASONS = 5
 _CELLS_AT_ONCE = 5_000_000
 
 
@@ -27,8 +27,8 @@ def main_reasons(model: RiskModel, rows: Rows) -> list[list[Reason]]:
 
 def _reasons(model: RiskModel, rows: Rows) -> list[list[Reason]]:
     effects, names, dense = model.explain(rows), model.encoding.names, len(model.encoding.dense)
-    largest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_REASONS]
-    kinds = {feature.name: feature.kind for feature in model.definition.features}
+    largest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MAX_REASONS]
+    kinds = {feature.name: feature.kind for feature in model.plan.features}
 
     def value(row: int, column: int) -> Any:
         if column < dense or rows.sparse is None:

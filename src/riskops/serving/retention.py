@@ -1,18 +1,16 @@
 """How long the prediction log is kept."""
 
-import os
 from datetime import timedelta
 
 from riskops.core.durations import format_duration, parse_duration
 from riskops.core.errors import RiskopsError
+from riskops.core.settings import Settings
 from riskops.spec import Spec
 
-VARIABLE = "RISKOPS_LOG_RETENTION"
 
-
-def read_retention(stated: str | None = None) -> timedelta | None:
+def read_retention(settings: Settings) -> timedelta | None:
     """None keeps the log for ever."""
-    stated = stated or os.environ.get(VARIABLE)
+    stated = settings.log_retention
     try:
         return parse_duration(stated) if stated else None
     except ValueError as error:

@@ -12,14 +12,15 @@ from riskops.spec.hyperparameters import HYPERPARAMETERS, Range, Value
 LearnerName = Literal["lightgbm", "xgboost", "random_forest", "gradient_boosting", "linear", "mlp"]
 
 
-Search = Annotated[Range, shorthand(Range, list[float], lambda values: {"choices": values})]
+SearchRange = Annotated[Range, shorthand(Range, list[float], lambda values: {"choices": values})]
+_ROUNDS = {"n_estimators", "epochs"}
 
 
 class Algorithm(Frozen):
     name: LearnerName
     label: Text | None = Field(None, description="What reports call it.")
     params: dict[str, float] = Field({}, description="Hyperparameters that are fixed.")
-    search: dict[str, Search] = Field({}, description="Ranges that replace the default ones.")
+    search: dict[str, SearchRange] = Field({}, description="Ranges that replace the default ones.")
 
     @property
     def title(self) -> str:
@@ -37,7 +38,17 @@ class Algorithm(Frozen):
     @property
     def stops_early(self) -> bool:
         """Whether the inner folds set the number of rounds. They do unless the spec does."""
-        return not {"n_estimators", "epochs"} & {*self.params, *self.search}
+        return not _ROUNDS & {*self.params, *self.search}
+
+    def resolved(self) -> Self:
+        """With the default ranges and values written out. Early stopping still sets the rounds."""
+        space = self.space
+        fixed = {
+            key: float(value)
+            for key, value in self.settings({}).items()
+            if key in self.params or key not in {*space, *_ROUNDS}
+        }
+        return self.changed(params=fixed, search=space)
 
     def settings(self, searched: dict[str, Value]) -> dict[str, Value]:
         """Every hyperparameter: the searched values, then the fixed ones, then the defaults."""

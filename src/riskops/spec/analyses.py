@@ -5,7 +5,7 @@ from pydantic import Field, field_validator
 from riskops.core.frozen import Frozen
 from riskops.spec.data import Names
 from riskops.spec.fields import Text
-from riskops.spec.outcome import Outcome
+from riskops.spec.outcome import OutcomeSpec
 
 MAIN_OUTCOME = "outcome"
 """The name that the model's own outcome goes by, beside the other outcomes."""
@@ -14,7 +14,7 @@ MAIN_OUTCOME = "outcome"
 class Analyses(Frozen):
     risk_groups: int = Field(5, ge=2, le=10, description="How many groups of equal size, by risk.")
     adjust_for: Names = Field((), description="Variables that hazard ratios are adjusted for.")
-    other_outcomes: dict[str, Outcome] = Field(
+    other_outcomes: dict[str, OutcomeSpec] = Field(
         {}, description="Outcomes, such as death, to follow in the same risk groups."
     )
     stay: Text | None = Field(
@@ -23,7 +23,7 @@ class Analyses(Frozen):
 
     @field_validator("other_outcomes")
     @classmethod
-    def _name_is_free(cls, outcomes: dict[str, Outcome]) -> dict[str, Outcome]:
+    def _name_is_free(cls, outcomes: dict[str, OutcomeSpec]) -> dict[str, OutcomeSpec]:
         if MAIN_OUTCOME in map(str.lower, outcomes):
             raise ValueError(f"`{MAIN_OUTCOME}` stands for the model's own. Choose another name.")
         return outcomes

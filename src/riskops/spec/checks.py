@@ -8,11 +8,11 @@ from riskops.core.names import name_key
 from riskops.spec.data import TableData
 from riskops.spec.gates import evidence_shape, gate_faults
 from riskops.spec.outcome import CompetingColumns
-from riskops.spec.records_checks import Findings, fits_the_source
+from riskops.spec.records_checks import SpecFaults, fits_the_source
 from riskops.spec.root import Spec
 
 
-def cross_check(spec: Spec) -> Findings:
+def cross_check(spec: Spec) -> SpecFaults:
     for check in (
         _distinct_names,
         fits_the_source,
@@ -24,7 +24,7 @@ def cross_check(spec: Spec) -> Findings:
         yield from check(spec)
 
 
-def _distinct_names(spec: Spec) -> Findings:
+def _distinct_names(spec: Spec) -> SpecFaults:
     sections = {
         "variables": list(spec.variables),
         "thresholds": list(spec.thresholds),
@@ -40,7 +40,7 @@ def _distinct_names(spec: Spec) -> Findings:
                 yield (section, name), f"`{name}` is named twice, letter case aside.{fix}"
 
 
-def _no_circle(spec: Spec) -> Findings:
+def _no_circle(spec: Spec) -> SpecFaults:
     spelling = {name_key(name): name for name in spec.variables}
     graph = {name_key(name): map(name_key, names(text)) for name, text in spec.expressions.items()}
     try:
@@ -53,7 +53,7 @@ def _no_circle(spec: Spec) -> Findings:
         )
 
 
-def _timed_outcome(spec: Spec) -> Findings:
+def _timed_outcome(spec: Spec) -> SpecFaults:
     outcome = spec.outcome
     needs_times = {
         "type": outcome.type == "time_to_event",
@@ -66,7 +66,7 @@ def _timed_outcome(spec: Spec) -> Findings:
             yield ("outcome", key), "This needs event times: add `follow_up: {time: …, unit: d}`."
 
 
-def _weights_fit_the_outcome(spec: Spec) -> Findings:
+def _weights_fit_the_outcome(spec: Spec) -> SpecFaults:
     if spec.preprocessing.class_weight != "none":
         path = ("preprocessing", "class_weight")
         if spec.outcome.type == "time_to_event":
@@ -75,7 +75,7 @@ def _weights_fit_the_outcome(spec: Spec) -> Findings:
             yield path, "Class weights distort risks, so they cannot go with `calibration: none`."
 
 
-def _gates_can_be_decided(spec: Spec) -> Findings:
+def _gates_can_be_decided(spec: Spec) -> SpecFaults:
     shape = evidence_shape(
         bool(spec.baseline), spec.thresholds, spec.subgroups, spec.validation.external
     )

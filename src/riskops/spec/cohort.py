@@ -14,14 +14,14 @@ from riskops.spec.fields import Location, Text, exactly_one, shorthand
 Pick = Literal["first", "first_eligible", "last", "every", "random"]
 
 
-class Moment(Frozen):
+class EventBoundary(Frozen):
     """The start or the end of an event."""
 
     event: Names = Field(min_length=1)
     at: Literal["start", "end"] = "start"
 
 
-Until = Annotated[Moment, shorthand(Moment, Text, lambda name: {"event": name})]
+Until = Annotated[EventBoundary, shorthand(EventBoundary, Text, lambda name: {"event": name})]
 
 
 class IndexDates(FileOptions):

@@ -11,7 +11,7 @@ from riskops.core.errors import did_you_mean
 from riskops.core.expressions import Expression, names
 from riskops.core.frozen import Frozen
 from riskops.spec.comorbidities import COMORBIDITIES
-from riskops.spec.data import Known, Names
+from riskops.spec.data import Availability, Names
 from riskops.spec.fields import Location, Text
 
 DOMAINS = ("condition", "drug", "procedure", "measurement", "observation", "visit", "death")
@@ -39,7 +39,7 @@ class FollowedBy(Frozen):
         return self
 
 
-class Reading(Frozen):
+class ConceptRules(Frozen):
     """Which of the matching events count, and how their values are read."""
 
     where: Annotated[Expression, AfterValidator(_reads_one_event)] | None = None
@@ -52,7 +52,7 @@ class Reading(Frozen):
     bounded: Literal["limit", "missing"] | None = Field(
         None, description="How to read a result such as `>6`."
     )
-    known: Known | None = None
+    known: Availability | None = None
     followed_by: FollowedBy | None = Field(None, description="Dates the event at what follows it.")
 
     @model_validator(mode="after")
@@ -64,7 +64,7 @@ class Reading(Frozen):
         return self
 
 
-class Member(Reading):
+class Member(ConceptRules):
     codes: Names = Field((), description="Codes, with `*` wildcards.")
     descendants_of: Names = Field((), description="Concept ids or codes, themselves included.")
     file: Location | None = Field(None, description="A table with a column `code`.")
@@ -97,7 +97,7 @@ class Concept(Member):
 Concepts = dict[str, Annotated[Concept, _codes(Concept)]]
 
 
-class Catalogue:
+class ConceptCatalogue:
     """Every concept that a spec can name. A member of a set goes by `set.member`."""
 
     def __init__(self, stated: Mapping[str, Concept]) -> None:

@@ -2,9 +2,11 @@
 
 import codecs
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, Tag
+from pydantic import AfterValidator, Discriminator, Field, Tag, create_model
 
 from riskops.core.durations import Duration
 from riskops.core.expressions import Expression
@@ -60,7 +62,7 @@ class TableData(FileOptions):
     future: Names = Field((), description="Columns that only `outcome` may read.")
 
 
-Known = Annotated[
+Availability = Annotated[
     Annotated[Literal["exact", "day_end", "visit_end"], Tag("word")]
     | Annotated[Duration, Tag("delay")],
     Discriminator(lambda value: "word" if str(value)[:1].isalpha() else "delay"),
@@ -83,7 +85,7 @@ class RecordsData(Frozen):
     """What every source of patient records may state."""
 
     as_of: date | None = Field(None, description="Records after this day are ignored.")
-    known: Known | None = Field(None, description="When an event becomes known.")
+    known: Availability | None = Field(None, description="When an event becomes known.")
     facts: Facts | None = None
 
 
@@ -94,11 +96,18 @@ class OmopData(RecordsData):
     schema_: Text | None = Field(None, alias="schema", description="The database's schema.")
 
 
-class MedsData(RecordsData):
-    """The Medical Event Data Standard."""
+class FlatData(RecordsData):
+    """Records that are a list of events, with no observation periods of their own."""
 
-    meds: Location = Field(description="The folder that holds `data/`.")
-    observed_until: ObservedUntil | None = Field(None, description="A date, or `last_event`.")
+    observed_until: ObservedUntil | None = Field(
+        None, description="The date to which everyone's records are complete, or `last_event`."
+    )
+
+
+def _flat_format(key: str, description: str) -> type[FlatData]:
+    """The keys of a format that needs only to be told where it is."""
+    fields: dict[str, Any] = {key: (Location, Field(description=description))}
+    return create_model(f"{key.title()}Data", __base__=FlatData, __doc__=description, **fields)
 
 
 class EventTable(FileOptions):
@@ -132,43 +141,48 @@ class PatientTable(FileOptions):
     ethnicity: Expression | None = None
 
 
-class EventsData(RecordsData):
+class EventsData(FlatData):
     """Raw exports."""
 
     events: Annotated[tuple[EventTable, ...], one_or_many(EventTable)] = Field(min_length=1)
     patients: PatientTable | None = None
-    observed_until: ObservedUntil | None = Field(None, description="A date, or `last_event`.")
 
 
 SOURCES: dict[str, type[Frozen]] = {
     "table": TableData,
     "omop": OmopData,
-    "meds": MedsData,
+    "meds": _flat_format("meds", "A MEDS data set: the folder that holds `data/`."),
     "events": EventsData,
 }
+"""Each kind of source, under the key that states it. Records are read by the adapter that has the
+same key, in `sources/adapters`."""
 
 
 def source_key(data: Any) -> str | None:
-    """Which of `table`, `omop`, `meds` and `events` a section states, if it states just one."""
+    """Which of the keys in `SOURCES` a section states, if it states just one."""
     stated = data if isinstance(data, dict) else getattr(type(data), "model_fields", ())
     found = [key for key in SOURCES if key in stated]
     return found[0] if len(found) == 1 else None
 
 
-def by_source(suffix: str) -> Discriminator:
-    """Tells the sources apart, where their models are named like `Omop` and the suffix."""
-    return Discriminator(
-        lambda data: (key := source_key(data)) and key.title() + suffix,
+def location_of(data: Frozen) -> Any:
+    """What a section states under its source's key."""
+    return getattr(data, str(source_key(data)))
+
+
+def one_of(models: dict[str, type[Frozen]]) -> Any:
+    """The type of a section that is told apart by its source's key."""
+    *keys, last = (f"`{key}`" for key in models)
+    discriminator = Discriminator(
+        lambda data: (key := source_key(data)) and models[key].__name__,
         custom_error_type="source",
-        custom_error_message="Give exactly one of `table`, `omop`, `meds` and `events`",
+        custom_error_message=f"Give exactly one of {', '.join(keys)} and {last}",
     )
+    tagged: list[Any] = [Annotated[model, Tag(model.__name__)] for model in models.values()]
+    return Annotated[reduce(or_, tagged), discriminator]
 
 
-AnyRecords = OmopData | MedsData | EventsData
-Data = Annotated[
-    Annotated[TableData, Tag("TableData")]
-    | Annotated[OmopData, Tag("OmopData")]
-    | Annotated[MedsData, Tag("MedsData")]
-    | Annotated[EventsData, Tag("EventsData")],
-    by_source("Data"),
-]
+if TYPE_CHECKING:
+    Data = TableData | RecordsData
+else:
+    Data = one_of(SOURCES)

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from riskops.core.durations import DAY
-from riskops.core.durations import Duration as AnyDuration
+from riskops.core.durations import DAY, Duration
 from riskops.core.frozen import Frozen
 from riskops.core.settings import ENVIRONMENT_VARIABLE
 from riskops.spec.fields import locate, one_or_many
@@ -31,20 +30,22 @@ def _destination(url: str) -> str:
     return str(locate(url))
 
 
-Duration = Annotated[AnyDuration, AfterValidator(_not_zero)]
+PositiveDuration = Annotated[Duration, AfterValidator(_not_zero)]
 Destination = Annotated[str, AfterValidator(_destination)]
 
 
 class Monitoring(Frozen):
-    every: Duration = Field(DAY, description="How often `watch` and `up` run the monitor.")
-    window: Duration = Field(7 * DAY, description="How long a small window goes on growing.")
+    every: PositiveDuration = Field(DAY, description="How often `watch` and `up` run the monitor.")
+    window: PositiveDuration = Field(
+        7 * DAY, description="How long a small window goes on growing."
+    )
     notify: Annotated[tuple[Destination, ...], one_or_many(str)] = Field(
         (), description="Where alerts go, as URLs or `${VAR}`."
     )
     outcomes: Literal["log", "source"] = Field(
         "log", description="With `source`, outcomes that were not sent are read from `data`."
     )
-    silence: Duration | None = Field(
+    silence: PositiveDuration | None = Field(
         None, description="The longest time without a prediction. By default it is learned."
     )
     least_shift: float = Field(

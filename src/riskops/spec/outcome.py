@@ -43,7 +43,7 @@ Competing = Annotated[
 ]
 
 
-class Outcome(Frozen):
+class OutcomeSpec(Frozen):
     event: Annotated[tuple[Expression, ...], one_or_many(Expression)] = Field(
         min_length=1, description="What counts as the outcome. Any entry of a list counts."
     )

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from riskops.core.documents import KeyPath
 from riskops.core.errors import did_you_mean
 from riskops.core.names import name_key
-from riskops.spec.concepts import Catalogue
-from riskops.spec.data import OmopData, TableData
+from riskops.spec.concepts import ConceptCatalogue
+from riskops.spec.data import FlatData, TableData
 from riskops.spec.outcome import CompetingColumns
 from riskops.spec.root import Spec
 from riskops.spec.variables import OF_VALUES, Aggregate
 
-Findings = Iterator[tuple[KeyPath, str]]
+SpecFaults = Iterator[tuple[KeyPath, str]]
 
 GIVEN = ("index_time", "age", "sex", "race", "ethnicity")
 """The variables that all records give."""
@@ -19,7 +19,7 @@ MAX_VARIABLES = 10_000
 _WRITTEN = ("id", "subject", "outcome", "follow_up")
 
 
-def fits_the_source(spec: Spec) -> Findings:
+def fits_the_source(spec: Spec) -> SpecFaults:
     own = list(source_faults(spec))
     yield from own
     for name, site in spec.validation.external.items():
@@ -32,14 +32,14 @@ def fits_the_source(spec: Spec) -> Findings:
         if index and index.dates and not (site.cohort and site.cohort.index):
             yield path, "The index dates are of other patients. Give this site a `cohort.index`."
         for concept in getattr(site, "concepts", ()):
-            if concept not in (known := Catalogue(spec.concepts).names):
+            if concept not in (known := ConceptCatalogue(spec.concepts).names):
                 yield (*path, "concepts", concept), _no_concept(concept, known)
 
 
-def source_faults(spec: Spec) -> Findings:
+def source_faults(spec: Spec) -> SpecFaults:
     if isinstance(spec.data, TableData):
         for path in _needing_records(spec):
-            yield path, "This needs patient records (`omop`, `meds` or `events`), not a table."
+            yield path, "This needs patient records, such as `omop` or `meds`, not a table."
         return
     outcome, index = spec.outcome, spec.cohort.index
     if index is None:
@@ -50,7 +50,7 @@ def source_faults(spec: Spec) -> Findings:
         yield ("outcome", "follow_up"), "Records give the follow-up themselves. Remove this."
     if isinstance(outcome.competing, CompetingColumns):
         yield ("outcome", "competing"), "In records, this is a list of concepts, or `none`."
-    if not isinstance(spec.data, OmopData):
+    if isinstance(spec.data, FlatData):
         if spec.data.observed_until is None:
             yield (
                 ("data",),
@@ -60,10 +60,11 @@ def source_faults(spec: Spec) -> Findings:
         elif spec.data.observed_until == "last_event" and not outcome.incomplete_follow_up:
             yield (
                 ("outcome",),
-                "Under `observed_until: last_event`, staying well looks like leaving. Choose "
+                "Under `observed_until: last_event`, follow-up ends at the last record, so healthy "
+                "patients with no visits appear lost to follow-up. Choose "
                 "`incomplete_follow_up`: negative, weight, exclude or exclude_non_cases.",
             )
-    catalogue = Catalogue(spec.concepts)
+    catalogue = ConceptCatalogue(spec.concepts)
     unknown = [
         (path, _no_concept(name, catalogue.names))
         for path, names in _mentions(spec)
@@ -110,7 +111,7 @@ def _mentions(spec: Spec) -> Iterator[tuple[KeyPath, tuple[str, ...]]]:
                 yield ("concepts", name), part.followed_by.event
 
 
-def _tangles(spec: Spec, catalogue: Catalogue) -> Findings:
+def _tangles(spec: Spec, catalogue: ConceptCatalogue) -> SpecFaults:
     for owner in spec.concepts:
         for name in catalogue.flatten((owner,)):
             follower = catalogue[name].followed_by

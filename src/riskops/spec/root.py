@@ -19,7 +19,7 @@ from riskops.spec.data import Data, TableData
 from riskops.spec.features import Features, Subgroups
 from riskops.spec.fields import Share, Text
 from riskops.spec.monitoring import Monitoring
-from riskops.spec.outcome import Outcome
+from riskops.spec.outcome import OutcomeSpec
 from riskops.spec.preprocessing import Preprocessing
 from riskops.spec.sites import Site, data_at
 from riskops.spec.thresholds import Threshold
@@ -52,7 +52,7 @@ class Spec(Frozen):
         {}, description="Named values at the index time."
     )
     cohort: Cohort = Field(default_factory=Cohort)
-    outcome: Outcome
+    outcome: OutcomeSpec
     features: Features
     preprocessing: Preprocessing = Field(default_factory=Preprocessing)
     algorithm: Algorithms = Field(min_length=1)
@@ -90,6 +90,18 @@ class Spec(Frozen):
             }
         )
 
+    def resolved(self) -> Self:
+        """The same spec, in a form that no later change of a default could read otherwise."""
+        sites = {}
+        for name, site in self.validation.external.items():
+            there = self.at(site)
+            sites[name] = site.changed(**dict(there.data), cohort=there.cohort)
+        changes = {
+            "algorithm": tuple(algorithm.resolved() for algorithm in self.algorithm),
+            "validation": self.validation.changed(external=sites),
+        }
+        return self.model_copy(update=changes)
+
     @property
     def table(self) -> TableData:
         """`data`, for code that is reached only with a table."""
@@ -103,4 +115,5 @@ class Spec(Frozen):
 
     def fingerprint(self) -> str:
         """A digest of all that can change the risks or the evidence."""
-        return hashlib.sha256(self.model_dump_json(exclude=_DESCRIPTIVE).encode()).hexdigest()
+        stated = self.resolved().model_dump_json(exclude=_DESCRIPTIVE)
+        return hashlib.sha256(stated.encode()).hexdigest()

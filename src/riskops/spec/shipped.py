@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
 
+from riskops.core.documents import Node
 from riskops.core.errors import RiskopsError
+from riskops.core.extends import read_extended
 
 
 def shipped() -> dict[str, Path]:
@@ -27,34 +30,33 @@ def standalone(name: str) -> str:
     yaml, text = YAML(), StringIO()
     yaml.width, yaml.preserve_quotes = 10_000, True
     yaml.indent(mapping=2, sequence=4, offset=2)
+    tree, files = read_extended(specs[name])
     headers: dict[str, None] = {}
-    yaml.dump(_flattened(specs[name], yaml, headers), text)
+    documents = {}
+    for file in files:
+        lines = file.read_text(encoding="utf-8").splitlines(keepends=True)
+        header = list(takewhile(lambda line: line.startswith("#"), lines))
+        headers["".join(header)] = None
+        documents[file] = yaml.load("".join(filter(str.strip, lines[len(header) :])))
+    whole = _with_comments(tree, documents)
+    for key in reversed([key for key in ("name", "description", "data") if key in whole]):
+        whole.move_to_end(key, last=False)
+    yaml.dump(whole, text)
     body = re.sub(r"\n(?!description:)(?=\w)", "\n\n", text.getvalue())
     return "#\n".join(filter(None, headers)) + body
 
 
-def _flattened(file: Path, yaml: YAML, headers: dict[str, None]) -> Any:
-    lines = file.read_text(encoding="utf-8").splitlines(keepends=True)
-    header = list(takewhile(lambda line: line.startswith("#"), lines))
-    own = yaml.load("".join(filter(str.strip, lines[len(header) :])))
-    extends = own.pop("extends", [])
-    names = [extends] if isinstance(extends, str) else extends
-    first, *others = [*(_flattened(file.parent / name, yaml, headers) for name in names), own]
-    headers["".join(header)] = None
-    for other in others:
-        _lay_over(first, other)
-    for key in reversed([key for key in ("name", "description", "data") if key in first]):
-        first.move_to_end(key, last=False)
-    return first
-
-
-def _lay_over(base: Any, over: Any) -> None:
-    for key, value in over.items():
-        if isinstance(value, dict) and isinstance(base.get(key), dict):
-            _lay_over(base[key], value)
-        elif value is None:
-            base.pop(key, None)
-        else:
-            base[key] = value
-            if key in over.ca.items:
-                base.ca.items[key] = over.ca.items[key]
+def _with_comments(tree: Node, maps: dict[Path, Any]) -> Any:
+    """A merged map, with each entry as its own file wrote it. `maps` holds each file's part."""
+    assert isinstance(tree.value, dict)
+    whole: Any = CommentedMap()
+    for key, node in tree.value.items():
+        if node.value is None:
+            continue
+        parts = {file: own[key] for file, own in maps.items() if isinstance(own.get(key), dict)}
+        is_merged = isinstance(node.value, dict) and len(parts) > 1
+        origin = maps[next(iter(parts)) if is_merged else node.file]
+        whole[key] = _with_comments(node, parts) if is_merged else origin[key]
+        if key in origin.ca.items:
+            whole.ca.items[key] = origin.ca.items[key]
+    return whole

@@ -9,7 +9,7 @@ from riskops.core.frozen import Frozen
 from riskops.spec.fields import Share, Text, exactly_one, shorthand
 from riskops.spec.sites import Site
 
-Metric = Literal["log_loss", "brier", "auroc", "average_precision"]
+MetricName = Literal["log_loss", "brier", "auroc", "average_precision"]
 
 BY_TIME = "index_time"
 
@@ -37,7 +37,7 @@ class Validation(Frozen):
     outer: int = Field(5, ge=2, le=100, description="Folds that judge the model.")
     inner: int = Field(3, ge=2, le=100, description="Folds that tune it, inside each outer fold.")
     trials: int = Field(20, ge=1, le=10_000, description="Settings tried for each algorithm.")
-    metric: Metric = Field("log_loss", description="What the inner folds optimise.")
+    metric: MetricName = Field("log_loss", description="What the inner folds optimise.")
     repeats: int = Field(1, ge=1, le=100, description="How often the outer folds are redrawn.")
     folds_by: Text | None = Field(
         None, description="A variable, such as a site, whose levels stay whole; or `index_time`."

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 from riskops.core.durations import Duration, format_duration, parse_duration
 from riskops.core.expressions import Expression
 from riskops.core.frozen import Frozen
-from riskops.spec.concepts import Catalogue
+from riskops.spec.concepts import ConceptCatalogue
 from riskops.spec.data import Names
 from riskops.spec.fields import Location, Text, exactly_one, one_or_many
 
@@ -110,7 +110,7 @@ class Aggregate(Frozen):
         return {"": parse_duration(self.within) if self.within else None}
 
     def fan_out(
-        self, name: str, catalogue: Catalogue
+        self, name: str, catalogue: ConceptCatalogue
     ) -> Iterator[tuple[str, tuple[str, ...], timedelta | None]]:
         """Each variable's name, concepts and window."""
         first, *others = self.concepts

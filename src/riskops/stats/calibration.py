@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from riskops.core.arrays import Bools, Floats
-from riskops.stats.cox import Cox
+from riskops.stats.cox import CoxRegression
 from riskops.stats.estimate import Linearised, ratio
 from riskops.stats.sample import Sample
 
@@ -42,7 +42,7 @@ def calibration_intercept(sample: Sample, risk: Floats) -> Linearised:
 def calibration_slope(sample: Sample, risk: Floats) -> Linearised:
     """From a Cox model for a time to event with no competing event; else from a logistic one."""
     if sample.suits_cox:
-        return Cox(sample.outcomes, log_hazard(risk)[:, None]).coefficients()[0]
+        return CoxRegression(sample.outcomes, log_hazard(risk)[:, None]).coefficients()[0]
     design = np.column_stack([np.ones(len(risk)), log_odds(risk)])
     return sample.adjusted(logistic_fit(design, sample.event, sample.weight)[1])
 

@@ -12,7 +12,7 @@ from riskops.stats.outcomes import Outcomes
 
 
 @dataclass(frozen=True)
-class _State:
+class _CoxState:
     beta: Floats
     hazard: Floats
     """Each row's relative hazard."""
@@ -22,7 +22,7 @@ class _State:
     """For each case, their hazard-weighted mean of each term."""
 
 
-class Cox:
+class CoxRegression:
     """Rows are kept in order of time, and terms are centred and lie along the first axis."""
 
     def __init__(self, outcomes: Outcomes, design: Floats) -> None:
@@ -75,7 +75,7 @@ class Cox:
         return float(chdtrc(len(score), score @ np.linalg.pinv(variance) @ score))
 
     @cached_property
-    def _fit(self) -> _State | None:
+    def _fit(self) -> _CoxState | None:
         beta = np.zeros(len(self._terms))
         for _ in range(30 if len(self._cases) else 0):
             state = self._state(beta)
@@ -92,18 +92,18 @@ class Cox:
             beta = beta + step / max(1.0, np.abs(step @ self._terms).mean())
         return None
 
-    def _state(self, beta: Floats) -> _State:
+    def _state(self, beta: Floats) -> _CoxState:
         hazard = np.exp(beta @ self._terms)
         values = np.vstack([hazard, self._terms * hazard])
         remaining = np.cumsum(values[:, ::-1], axis=1)[:, ::-1][:, self._first_at_risk]
         sums = self._each(remaining) - self._gone * self._over_ties(values[:, self._cases])
-        return _State(beta, hazard, sums[0], sums[1:] / sums[0])
+        return _CoxState(beta, hazard, sums[0], sums[1:] / sums[0])
 
-    def _information(self, state: _State, clock: Floats) -> Floats:
+    def _information(self, state: _CoxState, clock: Floats) -> Floats:
         spread = (self._terms * self._exposure(state, clock)) @ self._terms.T
         return np.asarray(spread - (state.expected * clock) @ state.expected.T)
 
-    def _exposure(self, state: _State, values: Floats) -> Floats:
+    def _exposure(self, state: _CoxState, values: Floats) -> Floats:
         """For each row, the sum of a value for each case, times the row's share of that hazard."""
         shares = np.atleast_2d(values / state.at_risk)
         total = np.pad(np.cumsum(shares, axis=1), ((0, 0), (1, 0))).take(self._cases_by, axis=1)

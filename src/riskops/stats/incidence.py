@@ -9,7 +9,7 @@ from riskops.core.arrays import Floats, Ints
 from riskops.stats.outcomes import COMPETING, EVENT, NONE
 from riskops.stats.sample import Sample
 
-_MOST_TIMES = 1000
+_MAX_TIMES = 1000
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class LifeTable:
     def of(cls, sample: Sample, group: Ints, groups: int) -> Self:
         time = sample.outcomes.time
         times = np.unique(time)
-        if len(times) > _MOST_TIMES:
-            times = times[np.linspace(0, len(times) - 1, _MOST_TIMES).astype(np.int64)]
+        if len(times) > _MAX_TIMES:
+            times = times[np.linspace(0, len(times) - 1, _MAX_TIMES).astype(np.int64)]
         cell = (group * len(times) + np.searchsorted(times, time)) * 3 + sample.outcomes.status
         leaving = np.bincount(cell, sample.sampling, groups * len(times) * 3)
         return cls(times, leaving.reshape(groups, len(times), 3).astype(np.float64))

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from riskops.core.arrays import Floats, Ints
 from riskops.stats.calibration import log_hazard, log_odds, logistic_fit
-from riskops.stats.cox import Cox
+from riskops.stats.cox import CoxRegression
 from riskops.stats.estimate import Estimate, Linearised, Z
 from riskops.stats.sample import Sample
 
@@ -42,7 +42,7 @@ class CalibrationCurve:
         fit = logistic_fit(design, sample.event, sample.weight)
         self._terms = [sample.adjusted(term) for term in fit]
         self._beta = np.array([term.value for term in fit])
-        self._cox = Cox(sample.outcomes, design[:, 1:]) if sample.suits_cox else None
+        self._cox = CoxRegression(sample.outcomes, design[:, 1:]) if sample.suits_cox else None
 
     def observed(self, risk: Floats) -> Floats:
         design = _spline(self._scale(risk), self._knots)

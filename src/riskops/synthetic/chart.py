@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from riskops.core.arrays import Bools, Floats, Ints
-from riskops.sources.records.clock import DAY
+from riskops.core.timestamps import DAY
 from riskops.synthetic.catalogue import (
     ASA,
     LISTING,

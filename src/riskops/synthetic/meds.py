@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.core.arrays import Ints
-from riskops.sources.records.clock import DAY
-from riskops.sources.records.vocabulary import COMMON
+from riskops.core.timestamps import DAY
+from riskops.sources.adapters.omop.vocabulary import COMMON
 from riskops.synthetic.catalogue import SETTINGS, catalogue
 from riskops.synthetic.chart import Chart, day_end
 from riskops.synthetic.omop import RACES, atc_classes

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.core.arrays import Ints
-from riskops.sources.records.base import SYNTHETIC
-from riskops.sources.records.clock import DAY
-from riskops.sources.records.omop_tables import TABLES
-from riskops.sources.records.vocabulary import COMMON, LOCAL_IDS
+from riskops.core.timestamps import DAY
+from riskops.sources.adapters.omop.tables import TABLES
+from riskops.sources.adapters.omop.vocabulary import COMMON, LOCAL_IDS
+from riskops.sources.events import SYNTHETIC
 from riskops.synthetic.catalogue import catalogue
 from riskops.synthetic.chart import Chart
 

@@ -12,7 +12,7 @@ from riskops.stats.outcomes import Outcomes
 def baseline_risks(source: Dataset, train: Ints, target: Dataset, test: Ints) -> dict[str, Floats]:
     """Each baseline's risks for the target's test rows. Points are mapped on the training rows."""
     risks = {}
-    for baseline in source.definition.baselines:
+    for baseline in source.plan.baselines:
         risks[baseline.name] = baseline.read(target.rows.values)[test]
         if not baseline.is_risk:
             points = baseline.read(source.rows.values)[train]

@@ -9,7 +9,7 @@ from typing import Self
 from riskops.cohort import Dataset
 from riskops.core.files import write_private
 from riskops.core.libraries import library_versions
-from riskops.core.settings import private_folder
+from riskops.core.settings import Settings
 from riskops.spec import Spec
 from riskops.training.folds import Split
 from riskops.training.jobs import JobResult
@@ -17,17 +17,20 @@ from riskops.training.jobs import JobResult
 
 @dataclass(frozen=True)
 class Checkpoints:
+    folder: Path
     key: str
 
     @classmethod
-    def for_run(cls, spec: Spec, dataset: Dataset) -> Self:
+    def for_run(cls, spec: Spec, dataset: Dataset, settings: Settings) -> Self:
         """A change in the spec, the data or a library starts afresh."""
         parts = (spec.fingerprint(), dataset.fingerprint, library_versions())
-        return cls(hashlib.sha256(repr(parts).encode()).hexdigest())
+        return cls(
+            settings.private_folder("checkpoints"), hashlib.sha256(repr(parts).encode()).hexdigest()
+        )
 
     def _file(self, split: Split) -> Path:
         rows = hashlib.sha256(split.train.tobytes() + b"|" + split.test.tobytes()).hexdigest()
-        return private_folder("checkpoints") / f"{self.key}-{split.name}-{rows[:16]}.json"
+        return self.folder / f"{self.key}-{split.name}-{rows[:16]}.json"
 
     def load(self, split: Split) -> JobResult | None:
         with suppress(FileNotFoundError):
@@ -38,5 +41,5 @@ class Checkpoints:
         write_private(self._file(split), result.model_dump_json().encode())
 
     def discard(self) -> None:
-        for file in private_folder("checkpoints").glob(f"{self.key}-*"):
+        for file in self.folder.glob(f"{self.key}-*"):
             file.unlink(missing_ok=True)

@@ -6,23 +6,25 @@ from itertools import groupby
 import numpy as np
 
 from riskops.core.errors import DataError
+from riskops.model.tuning import CurvePoint
 from riskops.spec.validation import LearningCurves
 from riskops.training.development import Candidate
+from riskops.training.fold_trainer import FoldTrainer, Subset
 from riskops.training.metrics import METRICS
-from riskops.training.problem import Bench, Part
-from riskops.training.results import CurvePoint
 from riskops.training.selection import importance, select_features
 
-Points = dict[str, CurvePoint]
+FoldCurve = dict[str, CurvePoint]
 """One fold's points, by a key that is the same in every fold."""
 
 
-def curve_points(wanted: LearningCurves, winner: Candidate, train: Part, test: Part) -> Points:
-    points: Points = {}
+def curve_points(
+    wanted: LearningCurves, winner: Candidate, train: Subset, test: Subset
+) -> FoldCurve:
+    points: FoldCurve = {}
     if not 0 < test.outcomes.event.sum() < (test.weight > 0).sum():
         return points
-    for key, axis, size, bench in _benches(wanted, winner, train):
-        risk = bench.fit(winner.best.settings, winner.rounds).risk(test.matrix)
+    for key, axis, size, trainer in _trainers(wanted, winner, train):
+        risk = trainer.fit(winner.best.settings, winner.rounds).risk(test.matrix)
         figures = {
             name: METRICS[name].kernel(test.outcomes.event, risk, test.weight)
             for name in ("auroc", "log_loss")
@@ -31,30 +33,35 @@ def curve_points(wanted: LearningCurves, winner: Candidate, train: Part, test: P
     return points
 
 
-def _benches(
-    wanted: LearningCurves, winner: Candidate, train: Part
-) -> Iterator[tuple[str, str, int, Bench]]:
+def _trainers(
+    wanted: LearningCurves, winner: Candidate, train: Subset
+) -> Iterator[tuple[str, str, int, FoldTrainer]]:
     problem, algorithm = train.problem, winner.algorithm
     distinct, patient = np.unique(problem.patients[train.rows], return_inverse=True)
     place = np.random.default_rng(problem.seed).permutation(len(distinct))[patient]
     for share in sorted({*wanted.patients, 1.0}) if wanted.patients else ():
         size = round(share * len(distinct))
-        part = Part.of(problem, train.rows[place < size])
+        part = Subset.of(problem, train.rows[place < size])
         if not 0 < part.outcomes.event.sum() < (part.weight > 0).sum():
             raise DataError(f"A share of {share:g} leaves too few events for a learning curve.")
         yield (
             f"patients {share}",
             "patients",
             size,
-            Bench(algorithm, part, None, select_features(part)),
+            FoldTrainer(algorithm, part, None, select_features(part)),
         )
     if wanted.variables:
         rank = np.argsort(np.argsort(-importance(winner.predictor, train), kind="stable"))
         for size in sorted({min(size, len(rank)) for size in wanted.variables}):
-            yield f"variables {size}", "variables", size, Bench(algorithm, train, None, rank < size)
+            yield (
+                f"variables {size}",
+                "variables",
+                size,
+                FoldTrainer(algorithm, train, None, rank < size),
+            )
 
 
-def average_curves(folds: Sequence[Points]) -> tuple[CurvePoint, ...]:
+def average_curves(folds: Sequence[FoldCurve]) -> tuple[CurvePoint, ...]:
     entries = sorted((entry for points in folds for entry in points.items()), key=lambda e: e[0])
     averaged = []
     for _, group in groupby(entries, key=lambda entry: entry[0]):

@@ -8,12 +8,12 @@ import numpy as np
 from riskops.core.arrays import Bools, Floats
 from riskops.model.calibration import Calibrator
 from riskops.model.predictor import Predictor
+from riskops.model.tuning import Trial
 from riskops.spec import Spec
 from riskops.spec.algorithm import Algorithm
+from riskops.training.fold_trainer import FoldTrainer, Subset
 from riskops.training.folds import stratified_folds
 from riskops.training.metrics import METRICS
-from riskops.training.problem import Bench, Part
-from riskops.training.results import Trial
 from riskops.training.search import tune
 from riskops.training.selection import select_features
 
@@ -32,14 +32,22 @@ class Candidate:
     """Calibrated risks for the training rows, each from an inner model that did not see it."""
 
 
-def develop(spec: Spec, part: Part, tick: Callable[[], None]) -> list[Candidate]:
+def develop(spec: Spec, part: Subset, tick: Callable[[], None]) -> list[Candidate]:
     """A candidate for each algorithm, the best in the inner folds first."""
-    plan, problem, metric = spec.validation, part.problem, METRICS[spec.validation.metric]
-    fold = stratified_folds(problem.patients[part.rows], part.outcomes.event, plan.inner, plan.seed)
+    validation, problem, metric = spec.validation, part.problem, METRICS[spec.validation.metric]
+    fold = stratified_folds(
+        problem.patients[part.rows], part.outcomes.event, validation.inner, validation.seed
+    )
     inner = []
-    for k in range(plan.inner):
-        train = Part.of(problem, part.rows[fold != k])
-        inner.append((train.thinned(), part[fold == k].thinned(), select_features(train)))
+    for k in range(validation.inner):
+        train = Subset.of(problem, part.rows[fold != k])
+        inner.append(
+            (
+                train.downsample_negatives(),
+                part[fold == k].downsample_negatives(),
+                select_features(train),
+            )
+        )
     chosen = select_features(part)
     method = spec.calibration
     if method == "auto" and spec.preprocessing.class_weight != "none":
@@ -47,14 +55,18 @@ def develop(spec: Spec, part: Part, tick: Callable[[], None]) -> list[Candidate]
     candidates = []
     for algorithm in spec.algorithm:
         tuned = tune(
-            algorithm, [Bench(algorithm, *sides) for sides in inner], metric, plan.trials, tick
+            algorithm,
+            [FoldTrainer(algorithm, *sides) for sides in inner],
+            metric,
+            validation.trials,
+            tick,
         )
         risk = np.empty(len(fold))
         for k, predictor in enumerate(tuned.predictors):
             risk[fold == k] = predictor.risk(problem.matrix[part.rows[fold == k]])
         calibrator = Calibrator.fit(method, risk, part.outcomes.event, part.weight)
         rounds = _rounds_for_all_rows(tuned.predictors, len(inner[0][0].rows) / len(fold))
-        predictor = Bench(algorithm, part, None, chosen).fit(tuned.best.settings, rounds)
+        predictor = FoldTrainer(algorithm, part, None, chosen).fit(tuned.best.settings, rounds)
         candidates.append(
             Candidate(
                 algorithm=algorithm,

@@ -43,32 +43,38 @@ def stratified_folds(patients: Ints, event: Bools, folds: int, seed: int) -> Int
 
 def plan_splits(spec: Spec, dataset: Dataset) -> list[Split]:
     """The final split, then the outer ones. Refuses a cohort that is too small for them."""
-    plan, rows = spec.validation, dataset.rows
+    validation, rows = spec.validation, dataset.rows
     development, holdout = map(np.flatnonzero, split_holdout(spec, rows.patients, rows.index_time))
     splits = [Split(FINAL, development, holdout)]
     _require_events(spec, dataset, splits[0])
-    for repeat in range(plan.repeats):
-        for fold, sides in enumerate(_outer_folds(spec, dataset, development, plan.seed + repeat)):
-            name = f"fold {fold + 1}" + (f" of repeat {repeat + 1}" if plan.repeats > 1 else "")
+    for repeat in range(validation.repeats):
+        for fold, sides in enumerate(
+            _outer_folds(spec, dataset, development, validation.seed + repeat)
+        ):
+            name = f"fold {fold + 1}" + (
+                f" of repeat {repeat + 1}" if validation.repeats > 1 else ""
+            )
             splits.append(Split(name, development[sides[0]], development[sides[1]], fold, repeat))
             _require_events(spec, dataset, splits[-1])
     return splits
 
 
 def _outer_folds(spec: Spec, dataset: Dataset, rows: Ints, seed: int) -> list[tuple[Bools, Bools]]:
-    plan, patients = spec.validation, dataset.rows.patients[rows]
-    if plan.folds_by == BY_TIME:
+    validation, patients = spec.validation, dataset.rows.patients[rows]
+    if validation.folds_by == BY_TIME:
         times = known_times(dataset.rows.index_time, "Folding forward in time")[rows]
-        cuts = np.sort(times)[np.arange(1, plan.outer + 1) * len(times) // (plan.outer + 1)]
+        cuts = np.sort(times)[
+            np.arange(1, validation.outer + 1) * len(times) // (validation.outer + 1)
+        ]
         period = np.searchsorted(cuts, times, side="right") - 1
         window = spec.outcome.window
         return [
             cut_in_time(times, patients, cut, period == k, window) for k, cut in enumerate(cuts)
         ]
-    if plan.folds_by:
+    if validation.folds_by:
         fold = _site_folds(spec, dataset, rows)
     else:
-        fold = stratified_folds(patients, dataset.outcomes.event[rows], plan.outer, seed)
+        fold = stratified_folds(patients, dataset.outcomes.event[rows], validation.outer, seed)
     return [(~np.isin(patients, patients[fold == k]), fold == k) for k in np.unique(fold)]
 
 
@@ -88,13 +94,13 @@ def _site_folds(spec: Spec, dataset: Dataset, rows: Ints) -> Ints:
 
 
 def _require_events(spec: Spec, dataset: Dataset, split: Split) -> None:
-    plan, outcomes, patients = spec.validation, dataset.outcomes, dataset.rows.patients
+    validation, outcomes, patients = spec.validation, dataset.outcomes, dataset.rows.patients
     is_final = split.name == FINAL
-    least = max(plan.outer, 2) * plan.inner if is_final else plan.inner
+    least = max(validation.outer, 2) * validation.inner if is_final else validation.inner
     sides = [
         ("the development rows" if is_final else f"training in {split.name}", split.train, least)
     ]
-    if is_final and plan.holdout:
+    if is_final and validation.holdout:
         sides.append(("the holdout", split.test, SMALLEST_COUNT))
     elif not is_final and not len(split.test):
         raise DataError(f"No row is left to test in {split.name}. Use fewer outer folds.")
@@ -111,7 +117,8 @@ def _require_events(spec: Spec, dataset: Dataset, split: Split) -> None:
                 )
             if count < needed:
                 raise DataError(
-                    f"Too few events or non-events for {plan.outer} outer and {plan.inner} inner "
-                    f"folds: {title} must have at least {needed} patients {who} the outcome. "
+                    f"Too few events or non-events for {validation.outer} outer and "
+                    f"{validation.inner} inner folds: {title} must have at least {needed} patients "
+                    f"{who} the outcome. "
                     f"Use fewer folds, or a larger cohort.\n{show_attrition(dataset.attrition)}"
                 )

@@ -7,14 +7,14 @@ from pydantic import ConfigDict
 
 from riskops.core.frozen import Frozen
 from riskops.model.cutoffs import Cutoff
+from riskops.model.tuning import SearchResult
 from riskops.spec import Spec
 from riskops.stats.importance import agreement
-from riskops.training.curves import Points, curve_points
+from riskops.training.curves import FoldCurve, curve_points
 from riskops.training.development import develop
+from riskops.training.fold_trainer import Subset, TrainingData
 from riskops.training.folds import FINAL, Split
 from riskops.training.metrics import METRICS
-from riskops.training.problem import Part, Problem
-from riskops.training.results import Search
 from riskops.training.selection import importance
 
 _ROWS_COMPARED = 300
@@ -25,11 +25,11 @@ class JobResult(Frozen):
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
-    search: Search
+    search: SearchResult
     risks: dict[str, bytes]
     """Each algorithm's risks for the test rows, as doubles."""
     cutoffs: dict[str, Cutoff]
-    curves: Points
+    curves: FoldCurve
     agreement: float | None
     """In the first outer fold, of the features' importance on its two sides."""
     predictor: dict[str, bytes]
@@ -40,10 +40,10 @@ class JobResult(Frozen):
 
 
 def run_job(
-    spec: Spec, problem: Problem, split: Split, tick: Callable[[], None] = lambda: None
+    spec: Spec, problem: TrainingData, split: Split, tick: Callable[[], None] = lambda: None
 ) -> JobResult:
     """The test rows' outcomes are read only to score what has already been predicted."""
-    train, test = Part.of(problem, split.train), Part.of(problem, split.test)
+    train, test = Subset.of(problem, split.train), Subset.of(problem, split.test)
     candidates = develop(spec, train, tick)
     winner, matrix, is_final = candidates[0], test.matrix, split.name == FINAL
     risks = {
@@ -63,7 +63,7 @@ def run_job(
             *(importance(winner.predictor, s, _ROWS_COMPARED) for s in (train, test))
         )
     return JobResult(
-        search=Search(
+        search=SearchResult(
             name=split.name,
             trials=numbered,
             best=numbered[trials.index(winner.best)],

@@ -7,8 +7,9 @@ from typing import cast
 
 import numpy as np
 
-from riskops.cohort import AnyDefinition, Dataset
+from riskops.cohort import AnyPlan, Dataset
 from riskops.core.errors import SpecError
+from riskops.core.findings import Finding, FindingCode
 from riskops.core.masking import show_count
 from riskops.core.progress import Progress, silent
 from riskops.model import RiskModel
@@ -18,10 +19,10 @@ from riskops.model.predictor import Predictor
 from riskops.spec import Spec
 from riskops.training.checkpoints import Checkpoints
 from riskops.training.curves import average_curves
+from riskops.training.fold_trainer import TrainingData
 from riskops.training.folds import Split, plan_splits
 from riskops.training.held_out import held_out
 from riskops.training.jobs import JobResult
-from riskops.training.problem import Problem
 from riskops.training.results import HeldOut, Training
 from riskops.training.search import count_trials
 from riskops.training.selection import check_selection
@@ -45,9 +46,9 @@ def train_model(
     """The result depends on the spec and the data, and not on where the work runs."""
     final, *outer = splits = splits or plan_splits(spec, dataset)
     development = dataset.rows.take(final.train)
-    encoding = Encoding.of(dataset.definition.features, development)
+    encoding = Encoding.of(dataset.plan.features, development)
     check_selection(spec, encoding.names)
-    problem = Problem(
+    problem = TrainingData(
         matrix=encoding.matrix(dataset.rows),
         outcomes=dataset.outcomes,
         patients=dataset.rows.patients,
@@ -59,12 +60,12 @@ def train_model(
     results = _run(spec, problem, splits, progress, cluster, checkpoints)
     pooled = _held_out(dataset, [(split, results[split.name]) for split in outer])
     last = results[final.name]
-    definition, predictor = (
-        cast(AnyDefinition, dataset.definition),
+    plan, predictor = (
+        cast(AnyPlan, dataset.plan),
         Predictor.from_files(last.predictor),
     )
     return Training(
-        model=RiskModel.assemble(definition, encoding, predictor, last.cutoffs, development),
+        model=RiskModel.assemble(plan, encoding, predictor, last.cutoffs, development),
         development=final.train,
         outer=pooled,
         holdout=_held_out(dataset, [(final, last)]) if len(final.test) else None,
@@ -72,7 +73,7 @@ def train_model(
         final=last.search,
         curves=average_curves([results[split.name].curves for split in outer]),
         agreement=results[outer[0].name].agreement,
-        notes=tuple(_notes(spec, dataset, final, list(results.values()))),
+        findings=tuple(_findings(spec, dataset, final, list(results.values()))),
     )
 
 
@@ -80,7 +81,7 @@ def _trials(spec: Spec) -> int:
     return sum(count_trials(algorithm, spec.validation.trials) for algorithm in spec.algorithm)
 
 
-def _check_gaps(spec: Spec, problem: Problem) -> None:
+def _check_gaps(spec: Spec, problem: TrainingData) -> None:
     if spec.preprocessing.impute != "none":
         return
     gaps = np.flatnonzero(np.isnan(problem.matrix.dense).any(axis=0) & ~problem.matrix.categorical)
@@ -93,7 +94,7 @@ def _check_gaps(spec: Spec, problem: Problem) -> None:
 
 def _run(
     spec: Spec,
-    problem: Problem,
+    problem: TrainingData,
     splits: list[Split],
     progress: Progress,
     cluster: str | None,
@@ -136,17 +137,25 @@ def _held_out(dataset: Dataset, tested: list[tuple[Split, JobResult]]) -> HeldOu
     )
 
 
-def _notes(spec: Spec, dataset: Dataset, final: Split, results: list[JobResult]) -> Iterator[str]:
+def _findings(
+    spec: Spec, dataset: Dataset, final: Split, results: list[JobResult]
+) -> Iterator[Finding]:
     for algorithm in spec.algorithm:
         if dataset.outcomes.timed and not learner_named(algorithm.name).survival:
-            yield (
+            yield Finding.of(
+                FindingCode.NO_SURVIVAL_LOSS,
                 f"{algorithm.title} has no survival loss. It was fitted as a classifier at the end "
-                "of the window, weighted for censoring."
+                "of the window, weighted for censoring.",
             )
     if unused := len(dataset) - len(final.train) - len(final.test):
-        yield (
+        yield Finding.of(
+            FindingCode.ROWS_UNUSED,
             f"{show_count(unused)} rows were used for neither development nor the holdout: their "
-            "outcome window spans the cut, or their patient has rows before it."
+            "outcome window spans the cut, or their patient has rows before it.",
+            unused,
         )
     if failed := [t for result in results for t in result.search.trials if t.state == "failed"]:
-        yield f"Trials that failed and were skipped: {len(failed)}. The first: {failed[0].error}"
+        message = (
+            f"Trials that failed and were skipped: {len(failed)}. The first: {failed[0].error}"
+        )
+        yield Finding.of(FindingCode.TRIALS_FAILED, message)

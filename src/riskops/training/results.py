@@ -1,40 +1,11 @@
 """What training hands on."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 from riskops.core.arrays import Bools, Floats, Ints
-from riskops.core.frozen import Frozen
+from riskops.core.findings import Finding
 from riskops.model import RiskModel
-
-
-class Trial(Frozen):
-    number: int
-    algorithm: str
-    settings: dict[str, int | float]
-    state: Literal["complete", "pruned", "failed"]
-    score: float | None = None
-    """The mean of `validation.metric` over the inner folds; for a pruned trial, projected."""
-    error: str | None = None
-
-
-class Search(Frozen):
-    """One search: an outer fold's, or the final one on all development rows."""
-
-    name: str
-    trials: tuple[Trial, ...]
-    best: Trial
-    calibration: str
-    held_out_score: float | None = None
-
-
-class CurvePoint(Frozen):
-    """Held-out figures, averaged over the outer folds, with fewer patients or variables."""
-
-    axis: Literal["patients", "variables"]
-    size: int
-    auroc: float
-    log_loss: float
+from riskops.model.tuning import CurvePoint, SearchResult
 
 
 @dataclass(frozen=True)
@@ -62,12 +33,12 @@ class Training:
     """From the outer folds of the development rows."""
     holdout: HeldOut | None
     """From the final model, if rows were held out."""
-    folds: tuple[Search, ...]
-    final: Search
+    folds: tuple[SearchResult, ...]
+    final: SearchResult
     curves: tuple[CurvePoint, ...] = ()
     agreement: float | None = None
     """Of the features' importance on the first outer fold's training and test rows."""
-    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     """What a reviewer should know about how the model was fitted."""
 
     @property

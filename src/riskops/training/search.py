@@ -8,13 +8,13 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 
 from riskops.core.errors import RiskopsError
-from riskops.model.learners.interface import Settings
+from riskops.model.learners.interface import Hyperparameters
 from riskops.model.predictor import Predictor
+from riskops.model.tuning import Trial
 from riskops.spec.algorithm import Algorithm
 from riskops.spec.hyperparameters import HYPERPARAMETERS, Range
+from riskops.training.fold_trainer import FoldTrainer
 from riskops.training.metrics import Metric
-from riskops.training.problem import Bench
-from riskops.training.results import Trial
 
 _OPENING_TRIALS = 6
 _EVENTS_TO_PRUNE = 50
@@ -35,14 +35,14 @@ def count_trials(algorithm: Algorithm, trials: int) -> int:
 
 def tune(
     algorithm: Algorithm,
-    benches: list[Bench],
+    trainers: list[FoldTrainer],
     metric: Metric,
     trials: int,
     tick: Callable[[], None],
 ) -> Tuned:
     """Start from good defaults, and drop a trial once it trails the best on the same folds."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    seed = benches[0].train.problem.seed
+    seed = trainers[0].train.problem.seed
     study = optuna.create_study(
         sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=_OPENING_TRIALS)
     )
@@ -61,14 +61,14 @@ def tune(
         settings = algorithm.settings(asked.params)
         trial = Trial(number=number, algorithm=algorithm.title, settings=settings, state="failed")
         try:
-            losses, predictors = _race(settings, benches, metric, best[1] if best else [])
+            losses, predictors = _race(settings, trainers, metric, best[1] if best else [])
         except Exception as error:  # Any library may fail on an odd setting; the search goes on.
             study.tell(asked, state=optuna.trial.TrialState.FAIL)
             done.append(
                 trial.model_copy(update={"error": f"{type(error).__name__}: {error}"[:200]})
             )
         else:
-            loss, is_complete = float(np.mean(losses)), len(losses) == len(benches)
+            loss, is_complete = float(np.mean(losses)), len(losses) == len(trainers)
             if best and not is_complete:
                 loss += float(np.mean(best[1]) - np.mean(best[1][: len(losses)]))
             study.tell(asked, loss)
@@ -83,15 +83,15 @@ def tune(
 
 
 def _race(
-    settings: Settings, benches: list[Bench], metric: Metric, to_beat: list[float]
+    settings: Hyperparameters, trainers: list[FoldTrainer], metric: Metric, to_beat: list[float]
 ) -> tuple[list[float], list[Predictor]]:
     losses, predictors, events = [], [], 0
-    for bench in benches:
-        assert bench.valid is not None
-        event = bench.valid.outcomes.event
-        predictors.append(bench.fit(settings))
-        risk = bench.validation_risk(predictors[-1])
-        losses.append(metric.sign * metric.kernel(event, risk, bench.valid.weight))
+    for trainer in trainers:
+        assert trainer.valid is not None
+        event = trainer.valid.outcomes.event
+        predictors.append(trainer.fit(settings))
+        risk = trainer.validation_risk(predictors[-1])
+        losses.append(metric.sign * metric.kernel(event, risk, trainer.valid.weight))
         if not np.isfinite(risk).all() or not np.isfinite(losses[-1]):
             raise FloatingPointError("the risks or their score are not finite")
         events += event.sum()

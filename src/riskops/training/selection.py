@@ -8,7 +8,7 @@ from riskops.core.names import matches
 from riskops.model.predictor import Predictor
 from riskops.spec import Spec
 from riskops.spec.algorithm import Algorithm
-from riskops.training.problem import Bench, Part
+from riskops.training.fold_trainer import FoldTrainer, Subset
 
 _SCOUT = Algorithm(name="lightgbm", params={"learning_rate": 0.1, "min_child_samples": 20})
 _SCOUT_ROUNDS = 60
@@ -28,12 +28,12 @@ def check_selection(spec: Spec, names: list[str]) -> None:
         raise SpecError(problems)
 
 
-def select_features(part: Part) -> Bools | None:
+def select_features(part: Subset) -> Bools | None:
     """The features that stay. One small boosted model ranks them, whatever the algorithm."""
     problem = part.problem
     if not problem.preprocessing.select:
         return None
-    scout = Bench(_SCOUT, part.thinned()).fit(_SCOUT.settings({}), _SCOUT_ROUNDS)
+    scout = FoldTrainer(_SCOUT, part.downsample_negatives()).fit(_SCOUT.settings({}), _SCOUT_ROUNDS)
     order = np.argsort(-importance(scout, part), kind="stable")
     competing, kept = np.zeros((2, len(order)), dtype=bool)
     for rule in problem.preprocessing.select:
@@ -43,7 +43,7 @@ def select_features(part: Part) -> Bools | None:
     return np.asarray(kept | ~competing)
 
 
-def importance(predictor: Predictor, part: Part, most_rows: int = 1000) -> Floats:
+def importance(predictor: Predictor, part: Subset, most_rows: int = 1000) -> Floats:
     """Each feature's mean absolute SHAP value."""
     rows = np.random.default_rng(part.problem.seed).permutation(part.rows)[:most_rows]
     return np.asarray(np.abs(predictor.contributions(part.problem.matrix[rows])).mean(axis=0))

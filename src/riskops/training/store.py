@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from riskops.cohort import Dataset
-from riskops.core.settings import private_folder
-from riskops.sources.writing import write_table
+from riskops.core.settings import Settings
+from riskops.sources.tables.writing import write_table
 from riskops.training.results import Training
 
 
-def keep_held_out(dataset: Dataset, training: Training, digest: str) -> None:
+def keep_held_out(dataset: Dataset, training: Training, digest: str, settings: Settings) -> None:
     """Save every held-out prediction under the digest of the version that it is evidence for."""
     pieces = []
     for held in filter(None, (training.outer, training.holdout)):
@@ -25,8 +25,8 @@ def keep_held_out(dataset: Dataset, training: Training, digest: str) -> None:
             "development": np.full(len(held.rows), held is training.outer),
         }
         pieces.append(pa.table(columns))
-    write_table(pieces, held_out_file(digest))
+    write_table(pieces, held_out_file(digest, settings))
 
 
-def held_out_file(digest: str) -> Path:
-    return private_folder("held-out") / f"{digest}.parquet"
+def held_out_file(digest: str, settings: Settings) -> Path:
+    return settings.private_folder("held-out") / f"{digest}.parquet"

@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from riskops.core.errors import RiskopsError
 from riskops.spec import Spec
+from riskops.training.fold_trainer import TrainingData
 from riskops.training.folds import Split
 from riskops.training.jobs import JobResult, run_job
-from riskops.training.problem import Problem
 
 Finished = Iterator[tuple[Split, JobResult]]
 
@@ -21,7 +21,7 @@ _CONNECT_SECONDS = 15
 
 
 def run_here(
-    spec: Spec, problem: Problem, splits: list[Split], tick: Callable[[], None]
+    spec: Spec, problem: TrainingData, splits: list[Split], tick: Callable[[], None]
 ) -> Finished:
     """Threads share the data, and the libraries do their work outside Python's lock."""
     stopping, cores = threading.Event(), cpu_count()
@@ -43,7 +43,9 @@ def run_here(
             pool.shutdown(cancel_futures=True)
 
 
-def run_on_cluster(address: str, spec: Spec, problem: Problem, splits: list[Split]) -> Finished:
+def run_on_cluster(
+    address: str, spec: Spec, problem: TrainingData, splits: list[Split]
+) -> Finished:
     try:
         import distributed
     except ImportError:
@@ -59,7 +61,7 @@ def run_on_cluster(address: str, spec: Spec, problem: Problem, splits: list[Spli
         # once, and again to one that replaces a lost worker. Scattered data would be lost too.
         warnings.filterwarnings("ignore", "Sending large graph")
         data = client.submit(_held, problem, pure=False)
-        text = spec.model_dump_json(exclude_unset=True)
+        text = spec.resolved().model_dump_json()
         jobs = {
             client.submit(_remote_job, text, data, split, pure=False): split for split in splits
         }
@@ -70,10 +72,10 @@ def run_on_cluster(address: str, spec: Spec, problem: Problem, splits: list[Spli
                 raise RiskopsError(f"The cluster failed on {jobs[job].name}: {error}") from None
 
 
-def _held(problem: Problem) -> Problem:
+def _held(problem: TrainingData) -> TrainingData:
     return problem
 
 
-def _remote_job(spec: str, problem: Problem, split: Split) -> JobResult:
+def _remote_job(spec: str, problem: TrainingData, split: Split) -> JobResult:
     threadpool_limits(1, "blas")
     return run_job(Spec.model_validate_json(spec), problem, split)

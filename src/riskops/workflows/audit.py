@@ -9,10 +9,11 @@ import pyarrow as pa
 
 from riskops.core.errors import RiskopsError, did_you_mean
 from riskops.core.files import write_private
+from riskops.core.settings import Settings
 from riskops.registry.audit import Audit
+from riskops.registry.client import Registry
 from riskops.registry.ledger import Entry
-from riskops.registry.store import Registry
-from riskops.sources.writing import write_table
+from riskops.sources.tables.writing import write_table
 
 
 def audit(
@@ -20,12 +21,13 @@ def audit(
     *,
     out: str | os.PathLike[str] | None = None,
     contains: str | None = None,
+    settings: Settings | None = None,
 ) -> Audit:
     """The entries, for one model or all, and every fault in the whole registry.
 
     `contains` is the head of an earlier audit, which the ledger must still hold.
     """
-    result = Registry().audit()
+    result = Registry(Settings.resolve(settings)).audit()
     if contains is not None and contains not in {entry.hash for entry in result.entries}:
         fault = "No entry has that hash: the ledger was cut short or rewritten since."
         result = replace(result, faults=[*result.faults, fault])

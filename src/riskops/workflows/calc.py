@@ -12,9 +12,9 @@ from riskops.cohort.program import compile_program
 from riskops.core.errors import DataError
 from riskops.core.files import spare_inputs
 from riskops.scores import Score, load_score
-from riskops.sources.columns import Column, Kind, read_column
-from riskops.sources.table import RawTable, Tabular, read_table
-from riskops.sources.writing import check_destination, write_table
+from riskops.sources.tables.columns import Column, ColumnKind, read_column
+from riskops.sources.tables.raw import RawTable, Tabular, read_table
+from riskops.sources.tables.writing import check_destination, write_table
 from riskops.spec.data import CommandOptions
 
 if TYPE_CHECKING:
@@ -44,11 +44,14 @@ def _scored(score: Score, data: Tabular, stated: dict[str, Any]) -> pa.Table:
     raw = read_table(data, options)
     if absent := [name for name in score.inputs if raw.find(name) is None]:
         raise DataError("\n".join(map(raw.no_column, absent)))
-    kinds: dict[str, Kind] = {n: "number" if i.range else "text" for n, i in score.inputs.items()}
+    kinds: dict[str, ColumnKind] = {
+        n: "number" if i.range else "text" for n, i in score.inputs.items()
+    }
     inputs = {n: read_column(raw, Column(name=n, kind=k), options) for n, k in kinds.items()}
     program, faults = compile_program({"=": score.expression({}), "?": score.reason({})}, kinds)
     if faults or any(step.name == "=" and step.kind != "number" for step in program.steps):
-        raise DataError(f"{score.title}: {faults.get('=', 'The formula must give a number.')}")
+        why = faults["="].message if "=" in faults else "The formula must give a number."
+        raise DataError(f"{score.title}: {why}")
     results = program.run(pa.table(inputs))
     undefined = pc.if_else(results["="].is_null(), "the formula has no value", None)
     added = {"score": results["="], "score_reason": pc.coalesce(results["?"], undefined)}

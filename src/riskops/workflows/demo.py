@@ -1,18 +1,17 @@
 """`demo`: the whole loop on made-up data, in a store of its own."""
 
 import json
-import os
 import secrets
 import shutil
 import urllib.request
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
-from riskops.core import settings
 from riskops.core.frozen import Frozen
 from riskops.core.processes import free_port
+from riskops.core.settings import Settings
 from riskops.workflows.approve import approve
 from riskops.workflows.monitor import Monitored, monitor
 from riskops.workflows.serve import serve
@@ -49,29 +48,30 @@ class Demo(Frozen):
     monitored: Monitored
 
 
-def demo(tell: Callable[[str], None] = lambda step: None) -> Demo:
+def demo(
+    tell: Callable[[str], None] = lambda step: None, *, settings: Settings | None = None
+) -> Demo:
     """Train, approve, call a real endpoint, feed it shifted data and raise the alert."""
+    settings = Settings.resolve(settings)
     home, key = settings.private_folder().parent / "demo", secrets.token_urlsafe()
     home.mkdir(exist_ok=True, mode=0o700)
     spec = home / "demo.yaml"
     spec.write_bytes(files(__package__).joinpath("demo.yaml").read_bytes())
     (home / "policy.yaml").write_text(POLICY)
-    elsewhere = dict.fromkeys(("MLFLOW_TRACKING_URI", "RISKOPS_DATABASE_URI", "RISKOPS_POLICY"))
-    with _environment(RISKOPS_HOME=str(home), RISKOPS_USER="demo-author", **elsewhere):
-        tell(f"1/4 Training {spec} on made-up patient records")
-        for name, how in _RECORDS.items():
-            shutil.rmtree(home / name, ignore_errors=True)
-            synth(home / name, **how)
-        trained = train(spec)
-        tell("2/4 Approving it as a second user")
-        with _environment(RISKOPS_USER="demo-reviewer"):
-            approve(f"{trained.name}/{trained.version}")
-        tell("3/4 Calling the endpoint with one patient's raw events")
-        with serve(free_port(), key=key) as serving:
-            reply = _post(f"{serving.url}/models/{trained.name}/predict", key, [_PATIENT])
-        tell("4/4 Monitoring records in which the creatinine assay has drifted")
-        monitored = monitor(trained.name, home / "drifted")
-        return Demo(trained=trained, reply=reply, monitored=monitored)
+    own = Settings(home=home, user="demo-author")
+    tell(f"1/4 Training {spec} on made-up patient records")
+    for name, how in _RECORDS.items():
+        shutil.rmtree(home / name, ignore_errors=True)
+        synth(home / name, **how)
+    trained = train(spec, settings=own)
+    tell("2/4 Approving it as a second user")
+    approve(f"{trained.name}/{trained.version}", settings=replace(own, user="demo-reviewer"))
+    tell("3/4 Calling the endpoint with one patient's raw events")
+    with serve(free_port(), key=key, settings=own) as serving:
+        reply = _post(f"{serving.url}/models/{trained.name}/predict", key, [_PATIENT])
+    tell("4/4 Monitoring records in which the creatinine assay has drifted")
+    monitored = monitor(trained.name, home / "drifted", settings=own)
+    return Demo(trained=trained, reply=reply, monitored=monitored)
 
 
 def _post(url: str, key: str, rows: list[dict[str, Any]]) -> dict[str, Any]:
@@ -80,18 +80,3 @@ def _post(url: str, key: str, rows: list[dict[str, Any]]) -> dict[str, Any]:
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with direct.open(request, timeout=60) as response:
         return dict(json.load(response))
-
-
-@contextmanager
-def _environment(**variables: str | None) -> Iterator[None]:
-    def put(values: dict[str, str | None]) -> None:
-        for name, value in values.items():
-            os.environ.pop(name, None)
-            os.environ.update({} if value is None else {name: value})
-
-    before = {name: os.environ.get(name) for name in variables}
-    put(variables)
-    try:
-        yield
-    finally:
-        put(before)

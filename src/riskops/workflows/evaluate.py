@@ -1,7 +1,7 @@
 """`evaluate`: the evidence for anyone's predictions."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,20 +9,21 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from riskops.cohort.definition import MISSING_LEVEL
+from riskops.cohort.plan import MISSING_LEVEL
 from riskops.core.arrays import Bools, Floats
 from riskops.core.errors import DataError, RiskopsError
 from riskops.core.files import spare_inputs, write_private
-from riskops.core.frozen import Frozen
+from riskops.core.findings import Finding, FindingCode, WithFindings
 from riskops.core.masking import SMALLEST_COUNT
+from riskops.core.settings import Settings
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.predictions import BaselineValues, Flags, Levels, Predictions
 from riskops.evidence.risk_groups import Grouped
-from riskops.evidence.study import weigh
+from riskops.evidence.study import evaluate_predictions
 from riskops.model.cutoffs import Cutoff
 from riskops.report import Contents, keep_report, render_report
-from riskops.sources.columns import Column, read_column
-from riskops.sources.table import RawTable, Tabular, read_table
+from riskops.sources.tables.columns import Column, read_column
+from riskops.sources.tables.raw import RawTable, Tabular, read_table
 from riskops.spec.analyses import MAIN_OUTCOME
 from riskops.spec.data import CommandOptions, FileOptions
 from riskops.stats.outcomes import COMPETING, EVENT, NONE, Outcomes
@@ -30,11 +31,10 @@ from riskops.stats.sample import Sample
 from riskops.stats.smooth import equal_groups
 
 
-class Evaluated(Frozen):
+class Evaluated(WithFindings):
     rows: int | None
     events: int | None
     evidence: Evidence
-    warnings: tuple[str, ...]
     report: Path
 
 
@@ -69,6 +69,7 @@ def evaluate(
     subject: str | None = None,
     threshold: float | Sequence[float] = (),
     report: str | os.PathLike[str] | None = None,
+    settings: Settings | None = None,
     **options: Any,
 ) -> Evaluated:
     """Every argument that is text names a column.
@@ -77,6 +78,7 @@ def evaluate(
     A baseline is a risk if it holds fractions from 0 to 1, and otherwise points. `options` are
     `missing`, `encoding`, `decimal` and `sheet`, as under `data` in a spec.
     """
+    settings = Settings.resolve(settings)
     if report is not None:
         spare_inputs(Path(report), data)
     reading = CommandOptions.of(options)
@@ -113,20 +115,20 @@ def evaluate(
         subgroups={n: Levels.of(table.text(n).fill_null(MISSING_LEVEL)) for n in _listed(group)},
     )
     fifths = Grouped(sample, equal_groups(risks, 5, sample.sampling), np.empty((len(risks), 0)))
-    findings = weigh(p, {MAIN_OUTCOME: fifths})
-    if not findings.evidence.model:
+    evaluation = evaluate_predictions(p, {MAIN_OUTCOME: fifths})
+    if not evaluation.evidence.model:
         raise DataError(
             f"{raw.origin} needs at least {SMALLEST_COUNT} rows with the outcome within the "
             "window, and as many without it."
         )
-    warnings = tuple(_warnings(p, table.numbers(outcome)))
+    findings = tuple(_findings(p, table.numbers(outcome)))
     contents = Contents(
         title=risk,
         kind="Evaluation of predictions",
         basis="the predictions supplied",
-        evidence=findings.evidence,
-        plots=findings.plots,
-        warnings=warnings,
+        evidence=evaluation.evidence,
+        plots=evaluation.plots,
+        findings=findings,
         cutoffs=cutoffs,
         sources={"Predictions": Path(raw.origin).name, "Outcome": outcome}
         | ({"Window": f"{window:g}, in the unit of {follow_up}"} if follow_up else {}),
@@ -135,11 +137,13 @@ def evaluate(
     if report is not None:
         write_private(Path(report), page)
     return Evaluated(
-        rows=findings.evidence.rows,
-        events=findings.evidence.events,
-        evidence=findings.evidence,
-        warnings=warnings,
-        report=Path(report) if report else keep_report(f"evaluation-{Path(raw.origin).stem}", page),
+        rows=evaluation.evidence.rows,
+        events=evaluation.evidence.events,
+        evidence=evaluation.evidence,
+        findings=findings,
+        report=Path(report)
+        if report
+        else keep_report(f"evaluation-{Path(raw.origin).stem}", page, settings),
     )
 
 
@@ -169,20 +173,20 @@ def _baseline(table: _Columns, name: str) -> BaselineValues:
     return BaselineValues(name, values, values if is_risk else np.full(len(values), np.nan))
 
 
-def _warnings(p: Predictions, status: Floats) -> list[str]:
-    warnings = [
-        f"`{baseline.name}` is empty in every row, so there is nothing to compare."
-        if np.isnan(baseline.points).all()
-        else f"`{baseline.name}` holds points, not risks, so it is compared on "
-        "discrimination alone."
-        for baseline in p.baselines
-        if np.isnan(baseline.risk).all()
-    ]
+def _findings(p: Predictions, status: Floats) -> Iterator[Finding]:
+    for baseline in (each for each in p.baselines if np.isnan(each.risk).all()):
+        if np.isnan(baseline.points).all():
+            message = f"`{baseline.name}` is empty in every row, so there is nothing to compare."
+            yield Finding.of(FindingCode.BASELINE_EMPTY, message)
+        else:
+            yield Finding.of(
+                FindingCode.BASELINE_IS_POINTS,
+                f"`{baseline.name}` holds points, not risks, so it is compared on "
+                "discrimination alone.",
+            )
     if not (status == NONE).any():
-        warnings.append(
-            "No row has the outcome 0. Check that 1 is the event, and 2 a competing one."
-        )
-    return warnings
+        message = "No row has the outcome 0. Check that 1 is the event, and 2 a competing one."
+        yield Finding.of(FindingCode.NO_NON_EVENTS, message)
 
 
 def _listed(names: str | Sequence[str]) -> Sequence[str]:

@@ -8,9 +8,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from riskops.cohort.survey import survey_table
+from riskops.cohort.table.survey import survey_table
 from riskops.core.errors import RiskopsError
-from riskops.sources.table import read_table
+from riskops.sources.tables.raw import read_table
 from riskops.spec.data import CommandOptions
 from riskops.spec.shipped import standalone
 

@@ -3,21 +3,26 @@
 from collections.abc import Sequence
 
 from riskops.core.errors import RiskopsError, did_you_mean
-from riskops.registry.store import Registry
-from riskops.serving import keys as store
-from riskops.serving.keys import Key, revoke_key
-
-__all__ = ["add_key", "list_keys", "revoke_key"]
+from riskops.core.settings import Settings
+from riskops.registry.client import Registry
+from riskops.serving.keys import Key, KeyStore
 
 
-def add_key(name: str, models: Sequence[str] = ()) -> str:
+def add_key(name: str, models: Sequence[str] = (), *, settings: Settings | None = None) -> str:
     """The new key's secret. Without `models`, it may call them all."""
+    settings = Settings.resolve(settings)
     models = [models] if isinstance(models, str) else models
-    known = {version.name for version in Registry().versions()} if models else set()
+    known = {version.name for version in Registry(settings).versions()} if models else set()
     for model in set(models) - known:
         raise RiskopsError(f"There is no model `{model}`.{did_you_mean(model, known)}")
-    return store.add_key(name, models)
+    return KeyStore(settings).add(name, models)
 
 
-def list_keys() -> list[Key]:
-    return list(store.stored_keys().values())
+def list_keys(*, settings: Settings | None = None) -> list[Key]:
+    settings = Settings.resolve(settings)
+    return list(KeyStore(settings).stored().values())
+
+
+def revoke_key(name: str, *, settings: Settings | None = None) -> None:
+    settings = Settings.resolve(settings)
+    KeyStore(settings).revoke(name)

@@ -1,27 +1,29 @@
 """`load`: a registered version, ready to score."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
 
+from riskops.artifact.bundle import Bundle
+from riskops.core.settings import Settings
 from riskops.model.risk_model import Scores
-from riskops.registry.bundle import Bundle
-from riskops.registry.store import Registry, Version
+from riskops.registry.client import Registry, Version
 from riskops.serving.scorer import Scorer
-from riskops.sources.table import Tabular
+from riskops.sources.tables.raw import Tabular
 
 
 @dataclass(frozen=True)
 class LoadedModel:
     version: Version
     bundle: Bundle
+    settings: Settings = field(repr=False)
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer(self.version, self.bundle)
+        return Scorer(self.version, self.bundle, self.settings)
 
     def predict(self, data: Tabular) -> pd.DataFrame:
         """`id`, `risk` and more for every row, in order. Rows outside the cohort are marked."""
@@ -29,7 +31,7 @@ class LoadedModel:
         return frame.set_axis(data.index) if isinstance(data, pd.DataFrame) else frame
 
     def scores(self, data: Tabular) -> Iterator[Scores]:
-        return map(self.scorer.score, self.bundle.model.definition.read(data))
+        return map(self.scorer.score, self.scorer.builder.read(data))
 
     def table(self, scores: Scores, **more: pa.Array) -> pa.Table:
         table, version = scores.table(), self.version
@@ -40,8 +42,9 @@ class LoadedModel:
         return table
 
 
-def load(model: str) -> LoadedModel:
+def load(model: str, *, settings: Settings | None = None) -> LoadedModel:
     """`name` loads that model's champion, and `name/3` its third version."""
-    registry = Registry()
+    settings = Settings.resolve(settings)
+    registry = Registry(settings)
     version = registry.resolve(model)
-    return LoadedModel(version, registry.load(version))
+    return LoadedModel(version, registry.load(version), settings)

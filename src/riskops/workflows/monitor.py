@@ -8,26 +8,26 @@ from typing import Literal
 import pyarrow as pa
 from filelock import FileLock
 
+from riskops.artifact.bundle import Bundle
 from riskops.core.errors import RiskopsError
 from riskops.core.files import replacing
 from riskops.core.frozen import Frozen
 from riskops.core.masking import masked
-from riskops.core.settings import asserted_user, private_folder
+from riskops.core.settings import Settings
 from riskops.evidence.evidence import Evidence
 from riskops.monitoring import alerts as store
-from riskops.monitoring.alerts import Alert, Watched
+from riskops.monitoring.alerts import Alert, MonitorState
 from riskops.monitoring.delivery import deliver
 from riskops.monitoring.outcome_file import record_file
-from riskops.monitoring.outcomes import Progress
+from riskops.monitoring.outcomes import OutcomeProgress
 from riskops.monitoring.report import gauges, snapshot
 from riskops.monitoring.review import Review, review, too_little_data
 from riskops.monitoring.traffic import check_silence, check_volume
 from riskops.monitoring.trends import keep_snapshot
 from riskops.monitoring.window import in_cohort, window_from_data, window_from_log
-from riskops.registry.bundle import Bundle
-from riskops.registry.store import Registry, Version
-from riskops.serving.log import PredictionLog
-from riskops.sources.table import Tabular
+from riskops.prediction_log import PredictionLog
+from riskops.registry.client import Registry, Version
+from riskops.sources.tables.raw import Tabular
 from riskops.spec.data import FileOptions
 
 _FULL_WINDOW = 2000
@@ -40,7 +40,7 @@ class Monitored(Frozen):
     status: Literal["alert", "acknowledged", "ok", "too little data"]
     alerts: tuple[Alert, ...]
     """For the champion's log, all that have not resolved."""
-    outcomes: Progress
+    outcomes: OutcomeProgress
     evidence: Evidence | None
     expected: dict[str, float]
     """What the risks imply, assuming that they are still calibrated."""
@@ -55,68 +55,74 @@ def monitor(
     *,
     source: bool = False,
     outcomes: "Tabular | None" = None,
+    settings: Settings | None = None,
 ) -> Monitored:
     """Check the prediction log; or `data`, source rows with or without the outcome; or, with
     `source`, the spec's own source. Only the champion's log opens and resolves alerts.
     `outcomes` is a table of outcomes to add to the log first.
     """
+    settings = Settings.resolve(settings)
     if source + (data is not None) + (outcomes is not None) > 1:
         raise RiskopsError("Give only one of `data`, `source` and `outcomes`.")
-    registry, now = Registry(), store.utc_now()
+    registry, now = Registry(settings), store.utc_now()
     version = registry.resolve(model)
     bundle = registry.load(version)
     notes = []
     if outcomes is not None:
         own = {key: getattr(bundle.spec.data, key, None) for key in ("date_format", "encoding")}
         options = FileOptions.model_validate({key: value for key, value in own.items() if value})
-        notes = record_file(version.name, outcomes, options, asserted_user())
+        notes = record_file(version.name, outcomes, options, settings)
     standing = registry.standings().get(version.name)
     if source or data is not None:
-        found = review(window_from_data(data, bundle, now), bundle)
+        found = review(window_from_data(data, bundle, now, settings), bundle)
     elif standing and standing.champion == version:
-        with FileLock(private_folder("monitoring") / f"{version.name}.lock"):
-            return _monitor_champion(version, bundle, standing.challenger, notes)
+        with FileLock(settings.private_folder("monitoring") / f"{version.name}.lock"):
+            return _monitor_champion(version, bundle, standing.challenger, notes, settings)
     else:
-        found = _review_log(version, bundle, None, 0, now)[0]
+        found = _review_log(version, bundle, None, 0, now, settings)[0]
     found.notes += notes
     which = {"model": version.name, "version": version.number}
     alerts = [
         Alert.model_validate(which | {"kind": f.kind, "variable": f.variable, "message": f.message})
         for f in found.alarms
     ]
-    return _result(version, found, alerts, now, is_live=False)
+    return _result(version, found, alerts, now, settings, is_live=False)
 
 
 def _monitor_champion(
-    version: Version, bundle: Bundle, challenger: Version | None, notes: list[str]
+    version: Version,
+    bundle: Bundle,
+    challenger: Version | None,
+    notes: list[str],
+    settings: Settings,
 ) -> Monitored:
-    settings, which, now = bundle.spec.monitoring, (version.name, version.number), store.utc_now()
-    with store.opened() as db:
+    stated, which, now = bundle.spec.monitoring, (version.name, version.number), store.utc_now()
+    with store.opened(settings) as db:
         store.retire(db, *which, now)
-        state = store.watched(db).get(which) or Watched(since=now)
-    found, log = _review_log(version, bundle, challenger, state.cursor, now)
+        state = store.watched(db).get(which) or MonitorState(since=now)
+    found, log = _review_log(version, bundle, challenger, state.cursor, now, settings)
     logged, cursors = log["logged_at"].to_numpy(), log["cursor"].to_numpy()
     found.findings += [
-        check_silence(logged, now, state.since, settings.silence),
+        check_silence(logged, now, state.since, stated.silence),
         check_volume(logged, now),
     ]
     # A small window goes on growing, so that frequent checks lose no power. After an alarm it
     # starts afresh, so that a repair shows soon.
     is_done = found.is_checked and (
         found.rows >= _FULL_WINDOW
-        or now - logged[cursors > state.cursor].min().item() >= settings.window
+        or now - logged[cursors > state.cursor].min().item() >= stated.window
         or any(each.rows for each in found.alarms)
     )
-    state = Watched(
+    state = MonitorState(
         since=state.since,
         checked_at=now,
         cursor=int(cursors.max()) if is_done else state.cursor,
-        notify=settings.notify,
-        every_seconds=settings.every.total_seconds(),
+        notify=stated.notify,
+        every_seconds=stated.every.total_seconds(),
         gauges=gauges(found),
     )
     others = [each for each in found.findings if each.state != "alert"]
-    with store.opened() as db:
+    with store.opened(settings) as db:
         store.record_check(db, which, [*found.alarms, *others], state, now)
         alerts = store.list_alerts(db, version.name)
     alarming = {(each.kind, each.variable) for each in found.alarms}
@@ -124,35 +130,45 @@ def _monitor_champion(
         f"{a.kind} `{a.variable}`" for a in alerts if (a.kind, a.variable) not in alarming
     ]:
         found.notes.append(f"Still open from earlier checks: {', '.join(earlier)}.")
-    found.notes += [*notes, *deliver()]
-    return _result(version, found, alerts, now, is_live=True)
+    found.notes += [*notes, *deliver(settings)]
+    return _result(version, found, alerts, now, settings, is_live=True)
 
 
 def _review_log(
-    version: Version, bundle: Bundle, challenger: Version | None, after: int, now: datetime
+    version: Version,
+    bundle: Bundle,
+    challenger: Version | None,
+    after: int,
+    now: datetime,
+    settings: Settings,
 ) -> tuple[Review, pa.Table]:
-    with closing(PredictionLog()) as logs:
+    with closing(PredictionLog(settings)) as logs:
         log = logs.read(version.name, version.number)
-        rivals = {
+        comparators = {
             f"challenger {each}": logs.read(each.name, each.number, variables=False)
             for each in filter(None, [challenger])
         }
     if not len(inside := in_cohort(log)):
         return Review(notes=[too_little_data()]), log
-    return review(window_from_log(inside, bundle, after, now, rivals), bundle), log
+    return review(window_from_log(inside, bundle, after, now, comparators, settings), bundle), log
 
 
 def _result(
-    version: Version, found: Review, alerts: list[Alert], now: datetime, is_live: bool
+    version: Version,
+    found: Review,
+    alerts: list[Alert],
+    now: datetime,
+    settings: Settings,
+    is_live: bool,
 ) -> Monitored:
     taken = snapshot(str(version), found, now)
     name = f"{version.name}-{version.number}-{now:%Y%m%d-%H%M%S-%f}.html"
     # The workspace keeps the champion's earlier reports, in far less room than their pages take.
-    report = private_folder("monitoring") / (f"{version.name}.html" if is_live else name)
+    report = settings.private_folder("monitoring") / (f"{version.name}.html" if is_live else name)
     with replacing(report) as draft:
         taken.save_html(str(draft))
     if is_live:
-        keep_snapshot(version.name, taken)
+        keep_snapshot(version.name, taken, settings)
     is_open = any(alert.status == "open" for alert in alerts)
     quiet: Literal["ok", "too little data"] = "ok" if found.is_checked else "too little data"
     return Monitored(

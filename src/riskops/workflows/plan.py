@@ -4,19 +4,20 @@ import numpy as np
 
 from riskops.cohort import build_dataset
 from riskops.cohort.attrition import AttritionStep
-from riskops.cohort.leaks import likely_leaks
-from riskops.core.frozen import Frozen
+from riskops.cohort.checks.leaks import likely_leaks
+from riskops.core.findings import WithFindings
 from riskops.core.masking import masked
+from riskops.core.settings import Settings
 from riskops.evidence.evidence import Counted
 from riskops.evidence.predictions import counts
 from riskops.evidence.sample_size import sample_size
 from riskops.stats.sample_size import SampleSize
 from riskops.training import count_fits
 from riskops.training.folds import plan_splits
-from riskops.workflows.check import Source, SpecLike, check
+from riskops.workflows.check import DataLocation, SpecLike, check
 
 
-class Plan(Frozen):
+class Plan(WithFindings):
     """Counts are None where masked."""
 
     name: str
@@ -29,13 +30,13 @@ class Plan(Frozen):
     features: tuple[str, ...]
     sample_size: SampleSize
     fits: int
-    warnings: tuple[str, ...]
     sql: tuple[str, ...]
 
 
-def plan(spec: SpecLike, data: Source = None) -> Plan:
+def plan(spec: SpecLike, data: DataLocation = None, *, settings: Settings | None = None) -> Plan:
+    settings = Settings.resolve(settings)
     spec = check(spec, data)
-    dataset = build_dataset(spec)
+    dataset = build_dataset(spec, settings)
     dataset.require_events()
     splits = plan_splits(spec, dataset)
     return Plan(
@@ -45,9 +46,9 @@ def plan(spec: SpecLike, data: Source = None) -> Plan:
         events=masked(dataset.events),
         development=Counted(**counts(dataset.outcomes.event[splits[0].train])),
         attrition=dataset.attrition,
-        features=tuple(feature.name for feature in dataset.definition.features),
+        features=tuple(feature.name for feature in dataset.plan.features),
         sample_size=sample_size(dataset),
         fits=count_fits(spec, splits),
-        warnings=(*dataset.warnings, *likely_leaks(dataset)),
+        findings=(*dataset.findings, *likely_leaks(dataset)),
         sql=dataset.queries,
     )

@@ -13,11 +13,11 @@ import pyarrow as pa
 from riskops.core.errors import RefusedError, RiskopsError
 from riskops.core.files import replacing, spare_inputs
 from riskops.core.frozen import Frozen
-from riskops.core.settings import expand
-from riskops.serving.daily import Days, score_days
-from riskops.serving.worklist import Worklist
-from riskops.sources.table import Tabular
-from riskops.sources.writing import check_destination, write_table
+from riskops.core.settings import Settings
+from riskops.serving.batch.daily import Days, score_days
+from riskops.serving.batch.worklist import Worklist
+from riskops.sources.tables.raw import Tabular
+from riskops.sources.tables.writing import check_destination, write_table
 from riskops.workflows.load import LoadedModel, load
 
 Place = str | os.PathLike[str]
@@ -43,20 +43,22 @@ def predict(
     as_of: date | str | None = None,
     since: date | str | None = None,
     worklist: Place | None = None,
+    settings: Settings | None = None,
 ) -> Predicted:
     """Score every row of `data`, in order. What is written is written whole or not at all.
 
     With `as_of`, score and log those who became eligible that day, or from `since` to that day,
     in `data` or else the model's own source. `out` is a file, or a PostgreSQL URL with `table`.
     """
+    settings = Settings.resolve(settings)
     days = _days(data, as_of, since)
-    url = _database(out, table)
+    url = _database(out, table, settings)
     file = Path(out) if out and not url else None
     page = Path(worklist) if worklist else None
     _check_files(data, file, page)
     if not (out or page or days):
         raise RiskopsError("Say where the risks go, with `--out` or `--worklist`.")
-    loaded = load(model)
+    loaded = load(model, settings=settings)
     version = loaded.version
     if page and not version.approver:
         raise RefusedError(f"{version} is not approved, so it cannot make a worklist.")
@@ -67,7 +69,7 @@ def predict(
         if listing and draft:
             pieces = _then_write(pieces, listing, draft)
         if url and table:
-            from riskops.serving.postgres import write_scores
+            from riskops.serving.batch.postgres import write_scores
 
             rows = write_scores(pieces, url, table, version.name, str(days or _fingerprint(data)))
         else:
@@ -89,7 +91,7 @@ def _pieces(
     loaded: LoadedModel, data: "Tabular | None", days: Days | None, listing: Worklist | None
 ) -> Iterator[pa.Table]:
     if days:
-        scores, keys = score_days(loaded.scorer, days)
+        scores, keys = score_days(loaded.scorer, days, loaded.settings)
         more = {"subject": scores.rows.subject, "index_time": scores.rows.index_time}
         scored = iter([(scores, more | {"prediction_id": keys})])
     else:
@@ -123,8 +125,8 @@ def _days(
     return Days(first, last, data)
 
 
-def _database(out: Place | None, table: str | None) -> str | None:
-    url = expand(out) if isinstance(out, str) else ""
+def _database(out: Place | None, table: str | None, settings: Settings) -> str | None:
+    url = settings.expand(out) if isinstance(out, str) else ""
     if url.startswith(("postgres://", "postgresql://")) != bool(table):
         raise RiskopsError("`--table` and a postgresql:// URL in `--out` go together.")
     if "://" in url and not table:

@@ -4,15 +4,17 @@ from dataclasses import replace
 
 import pyarrow.parquet
 
+from riskops.artifact.bundle import Bundle
 from riskops.cohort import build_dataset
 from riskops.core.errors import RiskopsError
 from riskops.core.expressions import names
+from riskops.core.findings import Finding, FindingCode
+from riskops.core.settings import Settings
 from riskops.evidence.corrections import at_prevalence, at_site
 from riskops.evidence.sites import open_sites
 from riskops.evidence.study import Study
-from riskops.registry.bundle import Bundle
-from riskops.registry.store import Registry
-from riskops.sources.table import Tabular
+from riskops.registry.client import Registry
+from riskops.sources.tables.raw import Tabular
 from riskops.training import Training
 from riskops.training.folds import plan_splits
 from riskops.training.held_out import held_out
@@ -22,34 +24,44 @@ from riskops.workflows.validate import unseen_site
 
 
 def recalibrate(
-    model: str, data: "Tabular | None" = None, *, prevalence: float | None = None
+    model: str,
+    data: "Tabular | None" = None,
+    *,
+    prevalence: float | None = None,
+    settings: Settings | None = None,
 ) -> Trained:
     """Correct a version to a site's `data`, as `validate` takes it, or to a true `prevalence`."""
+    settings = Settings.resolve(settings)
     if (data is None) == (prevalence is None):
         raise RiskopsError("Give either a site's data or the true prevalence.")
     if prevalence is not None and not 0 < prevalence < 1:
         raise RiskopsError("The prevalence is a share between 0 and 1, such as 0.02.")
-    registry = Registry()
+    registry = Registry(settings)
     version = registry.resolve(model)
     registry.admit(version.name)
     old = registry.load(version)
-    study, training = _to_prevalence(old, prevalence) if data is None else _to_site(old, data)
-    inherited = [w for w in old.record.warnings if w not in study.dataset.warnings]
-    notes = (f"This is {version}, recalibrated.", *training.notes)
-    training = replace(training, notes=(*notes, *(f"From {version}: {w}" for w in inherited)))
+    study, training = (
+        _to_prevalence(old, prevalence, settings) if data is None else _to_site(old, data, settings)
+    )
+    again = {finding.message for finding in study.dataset.findings}
+    inherited = [
+        f.prefixed(f"From {version}") for f in old.record.findings if f.message not in again
+    ]
+    origin = Finding.of(FindingCode.RECALIBRATED, f"This is {version}, recalibrated.")
+    training = replace(training, findings=(origin, *training.findings, *inherited))
     bundle = seal(
         study,
-        open_sites(study),
+        open_sites(study, settings),
         training,
         tuple(mark for mark in old.record.marks if mark != "uncorrected_sampling"),
         old.lineage,
     )
-    return register(registry, study, training, bundle)
+    return register(registry, study, training, bundle, settings)
 
 
-def _to_site(old: Bundle, data: Tabular) -> tuple[Study, Training]:
+def _to_site(old: Bundle, data: Tabular, settings: Settings) -> tuple[Study, Training]:
     """The new version is for this site, so other sites and the gates on them no longer apply."""
-    study = unseen_site(old, data)
+    study = unseen_site(old, data, settings)
     spec, gone = study.spec, {"external", "algorithms"}
     dropped = [n for n, gate in spec.gates.items() if gone & set(map(str.lower, names(gate)))]
     changes = {
@@ -59,20 +71,23 @@ def _to_site(old: Bundle, data: Tabular) -> tuple[Study, Training]:
     study = replace(study, spec=spec.model_copy(update=changes))
     training = at_site(study, old.model, old.record.final)
     notes = [f"The gate `{name}` was dropped: it reads figures from elsewhere." for name in dropped]
-    return study, replace(training, notes=(*training.notes, *notes))
+    findings = (Finding.of(FindingCode.GATE_DROPPED, note) for note in notes)
+    return study, replace(training, findings=(*training.findings, *findings))
 
 
-def _to_prevalence(old: Bundle, prevalence: float | None) -> tuple[Study, Training]:
+def _to_prevalence(
+    old: Bundle, prevalence: float | None, settings: Settings
+) -> tuple[Study, Training]:
     """The version's held-out predictions are shifted and judged again; nothing is refitted."""
-    record, file = old.record, held_out_file(old.digest)
+    record, file = old.record, held_out_file(old.digest, settings)
     spec = old.spec.model_copy(update={"prevalence": prevalence})
-    dataset = build_dataset(spec)
+    dataset = build_dataset(spec, settings)
     if not (record.folds and file.exists() and dataset.fingerprint == record.data_fingerprint):
         raise RiskopsError(
             "This needs the data that the version was trained on, unchanged, and the private store "
             f"that trained it. Otherwise add `prevalence: {prevalence}` to the spec, and train."
         )
-    study, (final, *outer) = Study.of(spec, dataset), plan_splits(spec, dataset)
+    study, (final, *outer) = Study.of(spec, dataset, settings), plan_splits(spec, dataset)
     stored = pyarrow.parquet.read_table(file, columns=["risk", "development"])
     risk, inside = stored["risk"].to_numpy(), stored["development"].to_numpy()
     training = Training(

@@ -1,8 +1,9 @@
 """`reject`: turn a version down for good."""
 
-from riskops.registry.store import Registry, Version
+from riskops.core.settings import Settings
+from riskops.registry.client import Registry, Version
 
 
-def reject(model: str, reason: str) -> Version:
+def reject(model: str, reason: str, *, settings: Settings | None = None) -> Version:
     """The reason is shown on the version, and kept in the ledger."""
-    return Registry().decide("reject", model, reason)
+    return Registry(Settings.resolve(settings)).decide("reject", model, reason)

@@ -7,6 +7,7 @@ from typing import Any
 from riskops.core.errors import RiskopsError
 from riskops.core.frozen import Frozen
 from riskops.core.progress import Progress, silent
+from riskops.core.settings import Settings
 from riskops.evidence.corrections import at_prevalence
 from riskops.training import train_model
 from riskops.workflows.load import load
@@ -26,16 +27,19 @@ class Reproduced(Frozen):
     """Each library whose version differs."""
 
 
-def reproduce(model: str, progress: Progress = silent) -> Reproduced:
+def reproduce(
+    model: str, progress: Progress = silent, *, settings: Settings | None = None
+) -> Reproduced:
     """Every fit is done afresh, and nothing is registered."""
-    loaded = load(model)
+    settings = Settings.resolve(settings)
+    loaded = load(model, settings=settings)
     sealed = loaded.bundle
     if sealed.record.recalibrated_from:
         raise RiskopsError(
             f"{loaded.version} is a recalibration. Reproduce the version it corrects."
         )
     progress("Building the cohort", 0, 0)
-    study, sites = open_study(sealed.spec)
+    study, sites = open_study(sealed.spec, settings)
     dataset = study.dataset
     again = seal(study, sites, at_prevalence(study, train_model(sealed.spec, dataset, progress)))
     differences = dict(_differences(sealed.evidence.model_dump(), again.evidence.model_dump()))

@@ -3,31 +3,33 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from riskops.artifact.bundle import REPORT, Bundle
+from riskops.artifact.record import Mark, Record
 from riskops.cohort import build_dataset
-from riskops.cohort.leaks import likely_leaks
-from riskops.core.frozen import Frozen
+from riskops.cohort.checks.leaks import likely_leaks
+from riskops.core.findings import WithFindings
 from riskops.core.libraries import library_versions
+from riskops.core.masking import masked
+from riskops.core.settings import Settings
 from riskops.evidence.assess import compare_algorithms
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.explanations import explain
 from riskops.evidence.gates import judge_gates
 from riskops.evidence.predictions import is_enough
 from riskops.evidence.profile import build_profile
-from riskops.evidence.record import Mark, Record
 from riskops.evidence.sample_size import sample_size
-from riskops.evidence.sites import judge_at, open_sites, with_strangers
+from riskops.evidence.sites import judge_at, open_sites, with_range_findings
 from riskops.evidence.study import Study
 from riskops.model.equation import coefficients
-from riskops.registry.bundle import REPORT, Bundle
-from riskops.registry.store import Registry
-from riskops.report import Cohort, Contents, keep_report, render_report
+from riskops.registry.client import Registry
+from riskops.report import CohortSummary, Contents, keep_report, render_report
 from riskops.spec import Spec
 from riskops.training import Training
-from riskops.training.fitted_rows import keep_fitted
+from riskops.training.fitted_rows import FittedRows
 from riskops.training.store import keep_held_out
 
 
-class Trained(Frozen):
+class Trained(WithFindings):
     name: str
     version: int
     rows: int
@@ -36,17 +38,16 @@ class Trained(Frozen):
     gates: dict[str, bool]
     objections: tuple[str, ...]
     """Why the registry would refuse to approve it, by its gates and the policy."""
-    warnings: tuple[str, ...]
     coefficients: dict[str, float]
     report: Path
 
 
-def open_study(spec: Spec) -> tuple[Study, dict[str, Study]]:
+def open_study(spec: Spec, settings: Settings) -> tuple[Study, dict[str, Study]]:
     """The cohort and the external sites', so that a fault in any is found before the search."""
-    dataset = build_dataset(spec)
+    dataset = build_dataset(spec, settings)
     dataset.require_events()
-    study = Study.of(spec, dataset)
-    return study, open_sites(study)
+    study = Study.of(spec, dataset, settings)
+    return study, open_sites(study, settings)
 
 
 def seal(
@@ -58,32 +59,32 @@ def seal(
 ) -> Bundle:
     """Work out the evidence and the report, and put them with the model."""
     spec, dataset, model, outer = study.spec, study.dataset, training.model, training.outer
-    findings = study.findings(training.judged, model.cutoffs)
-    sites = {name: with_strangers(site, model) for name, site in sites.items()}
-    abroad = {
+    evaluation = study.evaluate(training.judged, model.cutoffs)
+    sites = {name: with_range_findings(site, model) for name, site in sites.items()}
+    external = {
         n: judge_at(site, model, (dataset, training.development)) for n, site in sites.items()
     }
     can_compare = is_enough(dataset.outcomes.event[outer.rows[outer.repeat == 0]])
-    contenders = outer.algorithms if can_compare else {}
+    compared = outer.algorithms if can_compare else {}
     more = {
-        "external": {name: found.evidence for name, found in abroad.items()},
-        "algorithms": compare_algorithms(study.sample(outer.rows), contenders),
+        "external": {name: found.evidence for name, found in external.items()},
+        "algorithms": compare_algorithms(study.sample(outer.rows), compared),
     }
-    evidence = findings.evidence.model_copy(update=more)
+    evidence = evaluation.evidence.model_copy(update=more)
     at_sites = [
-        f"At {name}: {w}"
+        finding.prefixed(f"At {name}")
         for name, site in sites.items()
-        for w in site.dataset.warnings
-        if w not in dataset.warnings
+        for finding in site.dataset.findings
+        if finding not in dataset.findings
     ]
     made_up = [m for site in sites.values() for m in site.dataset.marks if m == "synthetic_data"]
     marked = dict.fromkeys((*dataset.marks, *made_up, *marks))
     record = Record(
         trained_at=datetime.now(UTC),
-        rows=len(dataset),
-        events=dataset.events,
+        rows=masked(len(dataset)),
+        events=masked(dataset.events),
         attrition=dataset.attrition,
-        warnings=(*dataset.warnings, *training.notes, *likely_leaks(dataset), *at_sites),
+        findings=(*dataset.findings, *training.findings, *likely_leaks(dataset), *at_sites),
         marks=tuple(m for m in marked if m != "uncorrected_sampling" or not spec.prevalence),
         folds=training.folds,
         final=training.final,
@@ -104,26 +105,30 @@ def seal(
         kind="Recalibration" if recalibrated_from else "Development and validation",
         basis="the holdout" if training.holdout else "cross-validation",
         evidence=evidence,
-        plots=findings.plots,
-        warnings=record.warnings,
+        plots=evaluation.plots,
+        findings=record.findings,
         cutoffs=model.cutoffs,
         spec=spec,
         gates=judge_gates(spec.gates, evidence),
-        cohort=Cohort.of(study, leading, training.development),
+        cohort=CohortSummary.of(study, leading, training.development),
         record=record,
         sample_size=sample_size(dataset),
         explanations=explanations,
-        sites={name: (Cohort.of(sites[name], leading), abroad[name].plots) for name in sites},
+        sites={
+            name: (CohortSummary.of(sites[name], leading), external[name].plots) for name in sites
+        },
     )
     development = dataset.rows.take(training.development)
     profile = build_profile(model, development, outer.risk, explanations.means)
     return Bundle.of(spec, model, evidence, profile, record, render_report(contents))
 
 
-def register(registry: Registry, study: Study, training: Training, bundle: Bundle) -> Trained:
+def register(
+    registry: Registry, study: Study, training: Training, bundle: Bundle, settings: Settings
+) -> Trained:
     dataset = study.dataset
-    keep_held_out(dataset, training, bundle.digest)
-    keep_fitted(dataset.rows.take(training.development), dataset.definition, bundle.digest)
+    keep_held_out(dataset, training, bundle.digest, settings)
+    FittedRows(dataset.plan, settings).keep(dataset.rows.take(training.development), bundle.digest)
     version = registry.register(bundle)
     gates = judge_gates(study.spec.gates, bundle.evidence)
     return Trained(
@@ -134,7 +139,7 @@ def register(registry: Registry, study: Study, training: Training, bundle: Bundl
         evidence=bundle.evidence,
         gates={gate.name: gate.passed for gate in gates},
         objections=tuple(registry.objections(version)),
-        warnings=bundle.record.warnings,
+        findings=bundle.record.findings,
         coefficients=bundle.record.coefficients,
-        report=keep_report(f"{version.name}-{version.number}", bundle.files[REPORT]),
+        report=keep_report(f"{version.name}-{version.number}", bundle.files[REPORT], settings),
     )

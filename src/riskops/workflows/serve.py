@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from subprocess import Popen
 
 from riskops.core.errors import RiskopsError
 from riskops.core.processes import LOOPBACK
-from riskops.serving.keys import add_key, stored_keys, valid_keys
-from riskops.serving.server import endpoint_server
+from riskops.core.settings import Settings
+from riskops.serving.http.server import endpoint_server
+from riskops.serving.keys import KeyStore
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,17 @@ def serve(
     *,
     workers: int | None = None,
     retention: str | None = None,
+    settings: Settings | None = None,
 ) -> Iterator[Serving]:
     """Run the endpoints for as long as the `with` block lasts. `key` adds to the stored keys."""
-    has_key = key or valid_keys()
-    if not has_key and stored_keys():
+    settings = Settings.resolve(settings)
+    stated = {"api_key": key, "workers": workers, "log_retention": retention}
+    settings = replace(settings, **{name: value for name, value in stated.items() if value})  # type: ignore[arg-type]
+    keys = KeyStore(settings)
+    has_key = keys.valid()
+    if not has_key and keys.stored():
         raise RiskopsError("Every key has been revoked. Make one with `riskops keys add NAME`.")
     # It is stored only once the server is up, or a failed start would lose it unseen.
-    with endpoint_server(host, port, key, workers, retention) as process:
+    with endpoint_server(host, port, settings) as process:
         address = f"[{host}]" if ":" in host else host
-        yield Serving(f"http://{address}:{port}", process, None if has_key else add_key("first"))
+        yield Serving(f"http://{address}:{port}", process, None if has_key else keys.add("first"))

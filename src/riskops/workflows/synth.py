@@ -13,7 +13,7 @@ import pyarrow.parquet
 
 from riskops.core.errors import RiskopsError
 from riskops.core.frozen import Frozen
-from riskops.sources.records.base import SYNTHETIC
+from riskops.sources.events import SYNTHETIC
 from riskops.synthetic.catalogue import catalogue
 from riskops.synthetic.chart import Chart
 from riskops.synthetic.meds import code_table, meds_shard
@@ -21,7 +21,7 @@ from riskops.synthetic.omop import omop_tables, vocabulary_tables
 from riskops.synthetic.population import Population
 from riskops.synthetic.truth import TRUTH, hazard_table
 
-MOST_PATIENTS = 10_000_000
+MAX_PATIENTS = 10_000_000
 _SHARD = 10_000
 _EVERY_SITE = "all"
 
@@ -53,7 +53,7 @@ def synth(
         and (out.is_file() or any(out.iterdir())),
         "The form is `omop` or `meds`.": form not in ("omop", "meds"),
         f"The site is {', '.join(sites)} or {_EVERY_SITE}.": site not in (*sites, _EVERY_SITE),
-        f"Ask for 1 to {MOST_PATIENTS:,} patients.": not 0 < patients <= MOST_PATIENTS,
+        f"Ask for 1 to {MAX_PATIENTS:,} patients.": not 0 < patients <= MAX_PATIENTS,
         "The seed cannot be negative.": seed < 0,
         "The drift is between -0.1 and 0.1.": not abs(drift) <= 0.1,
     }
@@ -81,7 +81,7 @@ def _write_site(out: Path, site: str, patients: int, form: str, seed: int, drift
         rng = np.random.default_rng([seed, number, shard])
         size = min(_SHARD, patients - first)
         chart = Chart(Population(size, catalogue().sites[site], drift, rng))
-        person = (number + 1) * MOST_PATIENTS + first + np.arange(size)
+        person = (number + 1) * MAX_PATIENTS + first + np.arange(size)
         for folder, table in _tables(chart, person, form):
             _write(table, out / folder / f"{shard:04}.parquet")
         census.append(chart.census(person))

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from riskops.core.findings import Finding, FindingCode
 from riskops.core.progress import Progress, silent
+from riskops.core.settings import Settings
 from riskops.evidence.corrections import at_prevalence
-from riskops.registry.store import Registry
+from riskops.registry.client import Registry
 from riskops.training import train_model
 from riskops.training.checkpoints import Checkpoints
-from riskops.workflows.check import Source, SpecLike, check
+from riskops.workflows.check import DataLocation, SpecLike, check
 from riskops.workflows.seal import Trained as Trained
 from riskops.workflows.seal import open_study, register, seal
 
@@ -15,36 +17,41 @@ from riskops.workflows.seal import open_study, register, seal
 def train(
     spec: SpecLike,
     *,
-    data: Source = None,
+    data: DataLocation = None,
     quick: bool = False,
     cluster: str | None = None,
     progress: Progress = silent,
+    settings: Settings | None = None,
 ) -> Trained:
     """Nested cross-validation, the final fit, the report, the gates and a new version.
 
     `data` takes the place of the spec's source.
     `quick` cuts folds and trials for a first look. `cluster` is a Dask scheduler's address.
     """
+    settings = Settings.resolve(settings)
     stated = check(spec)
     spec = check(stated, data)
     left_out = [
-        f"The external site `{name}` was left out, since its data does not exist."
+        Finding.of(
+            FindingCode.SITE_LEFT_OUT,
+            f"The external site `{name}` was left out, since its data does not exist.",
+        )
         for name in stated.validation.external
         if name not in spec.validation.external
     ]
     if quick:
         spec = spec.model_copy(update={"validation": spec.validation.cut_down()})
     progress("Building the cohort", 0, 0)
-    study, sites = open_study(spec)
+    study, sites = open_study(spec, settings)
     dataset = study.dataset
-    registry = Registry()
+    registry = Registry(settings)
     registry.admit(spec.name)
-    checkpoints = Checkpoints.for_run(spec, dataset)
+    checkpoints = Checkpoints.for_run(spec, dataset, settings)
     training = at_prevalence(study, train_model(spec, dataset, progress, cluster, checkpoints))
-    training = replace(training, notes=(*training.notes, *left_out))
-    progress("Weighing the evidence", 0, 0)
+    training = replace(training, findings=(*training.findings, *left_out))
+    progress("Computing validation metrics", 0, 0)
     bundle = seal(study, sites, training, ("quick",) if quick else ())
     progress("Registering", 0, 0)
-    trained = register(registry, study, training, bundle)
+    trained = register(registry, study, training, bundle, settings)
     checkpoints.discard()
     return trained

@@ -1,19 +1,18 @@
 """`up`: the registry, the endpoints and the monitor together, on loopback."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import Popen
 
 from riskops.core.errors import RiskopsError
 from riskops.core.processes import LOOPBACK
+from riskops.core.settings import Settings
 from riskops.monitoring.launch import monitor_server
 from riskops.registry.launch import registry_server
-from riskops.registry.server import secret_file
-from riskops.registry.store import server_url
-from riskops.serving.server import endpoint_server
+from riskops.registry.mlflow.server import secret_file
+from riskops.serving.http.server import endpoint_server
 
 
 @dataclass(frozen=True)
@@ -26,20 +25,26 @@ class Up:
 
 @contextmanager
 def up(
-    registry_port: int = 5000, port: int = 3000, monitor_port: int = 8001, trends_port: int = 8002
+    registry_port: int = 5000,
+    port: int = 3000,
+    monitor_port: int = 8001,
+    trends_port: int = 8002,
+    *,
+    settings: Settings | None = None,
 ) -> Iterator[Up]:
     """Run the servers for as long as the `with` block lasts."""
-    if server_url():
+    settings = Settings.resolve(settings)
+    if settings.server_url:
         raise RiskopsError(
             "`up` runs a registry of its own, but MLFLOW_TRACKING_URI names another. "
             "Unset it, or use `riskops serve`."
         )
-    key_file = None if os.environ.get("RISKOPS_API_KEY") else secret_file("api-key")
-    key = key_file.read_text() if key_file else os.environ["RISKOPS_API_KEY"]
+    key_file = None if settings.api_key else secret_file("api-key", settings)
+    with_key = replace(settings, api_key=key_file.read_text()) if key_file else settings
     servers = [
-        ("Registry", registry_port, registry_server(LOOPBACK, registry_port)),
-        ("Endpoints", port, endpoint_server(LOOPBACK, port, key)),
-        ("Monitor", trends_port, monitor_server(monitor_port, trends_port)),
+        ("Registry", registry_port, registry_server(LOOPBACK, registry_port, settings)),
+        ("Endpoints", port, endpoint_server(LOOPBACK, port, with_key)),
+        ("Monitor", trends_port, monitor_server(monitor_port, trends_port, settings)),
     ]
     with ExitStack() as stack:
         processes = {name: stack.enter_context(server) for name, _, server in servers}

@@ -5,13 +5,21 @@ from collections.abc import Iterable
 from typing import get_args
 
 from riskops.core.errors import RiskopsError, did_you_mean
+from riskops.core.settings import Settings
+from riskops.registry.client import Registry
 from riskops.registry.state import Role
-from riskops.registry.store import Registry
 
 
-def add_user(name: str, roles: Iterable[str], password: str | None = None) -> str:
+def add_user(
+    name: str,
+    roles: Iterable[str],
+    password: str | None = None,
+    *,
+    settings: Settings | None = None,
+) -> str:
     """Gives the password, which is generated unless one is stated."""
-    registry = Registry()
+    settings = Settings.resolve(settings)
+    registry = Registry(settings)
     if name in registry.accounts():
         raise RiskopsError(f"`{name}` has an account. To change it: riskops users roles {name}")
     password = _or_generated(password)
@@ -19,23 +27,29 @@ def add_user(name: str, roles: Iterable[str], password: str | None = None) -> st
     return password
 
 
-def set_roles(name: str, roles: Iterable[str]) -> None:
-    Registry().set_account(name, _known(roles), None)
+def set_roles(name: str, roles: Iterable[str], *, settings: Settings | None = None) -> None:
+    settings = Settings.resolve(settings)
+    Registry(settings).set_account(name, _known(roles), None)
 
 
-def reset_password(name: str, password: str | None = None) -> str:
+def reset_password(
+    name: str, password: str | None = None, *, settings: Settings | None = None
+) -> str:
+    settings = Settings.resolve(settings)
     password = _or_generated(password)
-    Registry().set_account(name, None, password)
+    Registry(settings).set_account(name, None, password)
     return password
 
 
-def remove_user(name: str) -> None:
+def remove_user(name: str, *, settings: Settings | None = None) -> None:
     """What the user did stays in the ledger."""
-    Registry().set_account(name, [], None)
+    settings = Settings.resolve(settings)
+    Registry(settings).set_account(name, [], None)
 
 
-def list_users() -> dict[str, list[Role]]:
-    return Registry().accounts()
+def list_users(*, settings: Settings | None = None) -> dict[str, list[Role]]:
+    settings = Settings.resolve(settings)
+    return Registry(settings).accounts()
 
 
 def _or_generated(password: str | None) -> str:

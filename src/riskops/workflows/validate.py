@@ -6,68 +6,72 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from riskops.artifact.bundle import Bundle
 from riskops.core.documents import Node, read_document
 from riskops.core.errors import DataError
-from riskops.core.frozen import Frozen
+from riskops.core.findings import Finding, FindingCode, WithFindings
 from riskops.core.masking import SMALLEST_COUNT
+from riskops.core.settings import Settings
 from riskops.core.validation import validate as checked
 from riskops.evidence.evidence import Evidence
-from riskops.evidence.sites import judge_at, open_site, with_strangers
+from riskops.evidence.sites import judge_at, open_site, with_range_findings
 from riskops.evidence.study import Study
-from riskops.registry.bundle import Bundle
-from riskops.registry.store import Registry
-from riskops.report import Cohort, Contents, keep_report, render_report
-from riskops.sources.table import Tabular
+from riskops.registry.client import Registry
+from riskops.report import CohortSummary, Contents, keep_report, render_report
+from riskops.sources.locations import site_at
+from riskops.sources.tables.raw import Tabular
 from riskops.spec.fields import locate
-from riskops.spec.sites import Site, site_at
+from riskops.spec.sites import Site
 from riskops.spec.validation import Validation
-from riskops.training.fitted_rows import overlap
+from riskops.training.fitted_rows import FittedRows
 
 
-class Validated(Frozen):
+class Validated(WithFindings):
     name: str
     version: int
     site: str
     rows: int | None
     events: int | None
     evidence: Evidence
-    warnings: tuple[str, ...]
     data_fingerprint: str
     report: Path | None = None
 
 
-def validate(model: str, data: Tabular, *, site: str | None = None) -> Validated:
+def validate(
+    model: str, data: Tabular, *, site: str | None = None, settings: Settings | None = None
+) -> Validated:
     """Judge a version on other data, and attach the result to it under the name `site`.
 
     `data` is a source like the spec's, a YAML file like an entry of `validation.external`, or the
     name of such an entry.
     """
-    registry = Registry()
+    settings = Settings.resolve(settings)
+    registry = Registry(settings)
     version = registry.resolve(model)
     bundle = registry.load(version)
-    study = unseen_site(bundle, data)
-    findings, dataset = judge_at(study, bundle.model), study.dataset
+    study = unseen_site(bundle, data, settings)
+    evaluation, dataset = judge_at(study, bundle.model), study.dataset
     site = site or (Path(str(data)).name.split(".")[0] if _is_path(data) else "") or "site"
     result = Validated(
         name=version.name,
         version=version.number,
         site=site,
-        rows=findings.evidence.rows,
-        events=findings.evidence.events,
-        evidence=findings.evidence,
-        warnings=dataset.warnings,
+        rows=evaluation.evidence.rows,
+        events=evaluation.evidence.events,
+        evidence=evaluation.evidence,
+        findings=dataset.findings,
         data_fingerprint=dataset.fingerprint,
     )
     contents = Contents(
         title=f"{version} at {site}",
         kind="External validation",
         basis="another site",
-        evidence=findings.evidence,
-        plots=findings.plots,
-        warnings=dataset.warnings,
+        evidence=evaluation.evidence,
+        plots=evaluation.plots,
+        findings=dataset.findings,
         cutoffs=bundle.model.cutoffs,
         spec=study.spec,
-        cohort=Cohort.of(study, []),
+        cohort=CohortSummary.of(study, []),
         sources={"Version's digest": bundle.digest, "Data fingerprint": dataset.fingerprint},
     )
     page = render_report(contents).encode()
@@ -75,25 +79,25 @@ def validate(model: str, data: Tabular, *, site: str | None = None) -> Validated
     name = f"validation-{label}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
     registry.attach(version, f"{name}.html", page)
     registry.attach(version, f"{name}.json", result.model_dump_json(exclude={"report"}).encode())
-    report = keep_report(f"{version.name}-{version.number}-{name}", page)
+    report = keep_report(f"{version.name}-{version.number}-{name}", page, settings)
     return result.model_copy(update={"report": report})
 
 
-def unseen_site(bundle: Bundle, data: Tabular) -> Study:
+def unseen_site(bundle: Bundle, data: Tabular, settings: Settings) -> Study:
     """Refuses the rows that the version was fitted to, on which it would look too good."""
-    spec, definition = bundle.spec, bundle.model.definition
+    spec, plan = bundle.spec, bundle.model.plan
     if isinstance(data, str) and data in spec.validation.external:
-        study = _as_it_comes(bundle, spec.validation.external[data])
+        study = _as_it_comes(bundle, spec.validation.external[data], settings)
     elif _is_path(data) and str(data).lower().endswith((".yaml", ".yml")):
         tree = read_document(Path(str(data)))
         nested = Node({"external": replace(tree, value={"site": tree})}, tree.file, tree.line)
-        study = _as_it_comes(bundle, checked(Validation, nested).external["site"])
+        study = _as_it_comes(bundle, checked(Validation, nested).external["site"], settings)
     elif _is_path(data):
-        study = open_site(definition, spec.at(site_at(locate(str(data)), spec.data)))
+        study = open_site(plan, spec.at(site_at(locate(str(data)), spec.data)), settings)
     else:  # A URL may hold a password, so it never enters the spec.
-        study = open_site(definition, spec, data)
+        study = open_site(plan, spec, settings, data)
     dataset = study.dataset
-    shared = overlap(dataset.rows, definition, bundle.lineage)
+    shared = FittedRows(plan, settings).overlap(dataset.rows, bundle.lineage)
     if shared > 0.5 or dataset.fingerprint == bundle.record.data_fingerprint:
         raise DataError(
             "The version was fitted to these rows, so they cannot judge it. "
@@ -104,16 +108,18 @@ def unseen_site(bundle: Bundle, data: Tabular) -> Study:
             f"About {shared:.0%} of these rows seem to be ones that the version was fitted to. "
             "If they are the same patients, the figures are too good."
         )
-        study = replace(study, dataset=replace(dataset, warnings=(*dataset.warnings, warning)))
-    return with_strangers(study, bundle.model)
+        finding = Finding.of(FindingCode.OVERLAPS_DEVELOPMENT, warning)
+        study = replace(study, dataset=dataset.noting(finding))
+    return with_range_findings(study, bundle.model)
 
 
-def _as_it_comes(bundle: Bundle, site: Site) -> Study:
-    study = open_site(bundle.model.definition, bundle.spec.at(site))
+def _as_it_comes(bundle: Bundle, site: Site, settings: Settings) -> Study:
+    study = open_site(bundle.model.plan, bundle.spec.at(site), settings)
     if not site.match_on:
         return study
     note = "`match_on` needs the development rows, so it applies only in `train`, and not here."
-    return replace(study, dataset=replace(study.dataset, warnings=(*study.dataset.warnings, note)))
+    finding = Finding.of(FindingCode.SITE_NOT_REWEIGHTED, note)
+    return replace(study, dataset=study.dataset.noting(finding))
 
 
 def _is_path(data: Tabular) -> bool:

@@ -6,11 +6,12 @@ from functools import partial
 
 from riskops.core.errors import RiskopsError
 from riskops.core.processes import LOOPBACK, listen
+from riskops.core.settings import Settings
 from riskops.monitoring import alerts as store
 from riskops.monitoring.delivery import deliver
 from riskops.monitoring.launch import trends_server
 from riskops.monitoring.metrics import exposition, serving_metrics
-from riskops.registry.store import Registry, Version
+from riskops.registry.client import Registry, Version
 
 _TICK_SECONDS = 2
 _RETRY_SECONDS = 60
@@ -21,7 +22,8 @@ _EVERY_MODEL = "*"
 class Schedule:
     """When each check last ran is in the store, so a restart picks up where it stopped."""
 
-    def __init__(self, tell: Callable[[str], None]) -> None:
+    def __init__(self, tell: Callable[[str], None], settings: Settings) -> None:
+        self._settings = settings
         self.failed: dict[str, float] = {}
         self.ticked = time.monotonic()
         self._tell = tell
@@ -30,14 +32,14 @@ class Schedule:
 
     def tick(self) -> None:
         self._attempt(_EVERY_MODEL, self._check_what_is_due)
-        for failure in deliver(only_due=True):
+        for failure in deliver(self._settings, only_due=True):
             self._tell(failure)
         self.ticked = time.monotonic()
 
     def _check_what_is_due(self) -> None:
-        self._registry = self._registry or Registry()
+        self._registry = self._registry or Registry(self._settings)
         standings, now = self._registry.standings(), store.utc_now()
-        with store.opened() as db:
+        with store.opened(self._settings) as db:
             for name, standing in standings.items():
                 if not (standing.champion or standing.fault):
                     store.retire(db, name, None, now)
@@ -53,7 +55,7 @@ class Schedule:
     def _check(self, champion: Version) -> None:
         from riskops.workflows.monitor import monitor
 
-        result = monitor(str(champion))
+        result = monitor(str(champion), settings=self._settings)
         self._tell(f"Checked {champion}: {result.status}.")
         for alert in result.alerts:
             if alert.id not in self._told:
@@ -83,17 +85,20 @@ def watch(
     port: int = 8001,
     trends_port: int = 8002,
     tell: Callable[[str], None] = print,
+    *,
+    settings: Settings | None = None,
 ) -> None:
     """Run until interrupted. `/metrics` and `/healthz` are on `host`; the trends, on loopback."""
-    schedule = Schedule(tell)
+    settings = Settings.resolve(settings)
+    schedule = Schedule(tell, settings)
     listen("The monitor", host, port).close()
 
     def is_healthy() -> bool:
         return time.monotonic() - schedule.ticked < _STALLED_SECONDS
 
     with (
-        trends_server(trends_port) as trends,
-        serving_metrics(host, port, lambda: exposition(set(schedule.failed)), is_healthy),
+        trends_server(trends_port, settings) as trends,
+        serving_metrics(host, port, lambda: exposition(set(schedule.failed), settings), is_healthy),
     ):
         while trends.poll() is None:
             schedule.tick()

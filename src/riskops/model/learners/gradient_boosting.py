@@ -8,8 +8,8 @@ from scipy.sparse import issparse
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
-from riskops.model.learners.interface import Learner, Settings
-from riskops.model.learners.lightgbm import Trees
+from riskops.model.learners.interface import Hyperparameters, Learner
+from riskops.model.learners.lightgbm import LightGBMTrees
 from riskops.model.learners.stopping import Stopper, patience_for
 from riskops.model.learners.tree_text import Tree, as_lightgbm_text
 from riskops.model.matrix import Design, dense_if_small
@@ -18,10 +18,10 @@ from riskops.model.preprocessor import Needs
 
 class GradientBoosting(Learner):
     needs = Needs(one_hot=True, imputed=True)
-    fitted = Trees
+    fitted = LightGBMTrees
     boosted = True
 
-    def fit(self, settings: Settings, rounds: int | None = None) -> Trees:
+    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> LightGBMTrees:
         design, loss = dense_if_small(self.train.design), self.train.loss
         params = dict(settings, random_state=self.seed)
         most = int(min(params.pop("n_estimators"), rounds or np.inf))
@@ -30,12 +30,12 @@ class GradientBoosting(Learner):
         grow = self._by_exact_splits if issparse(design) else self._by_histograms
         first, *rest = grow(design, params, most, start)
         grown = [replace(first, value=first.value + start), *rest]
-        trees = Trees(as_lightgbm_text(grown, design.shape[1]))
+        trees = LightGBMTrees(as_lightgbm_text(grown, design.shape[1]))
         trees.rounds = len(grown) if self.valid else None
         return trees
 
     def _by_histograms(
-        self, design: Design, params: Settings, most: int, start: float
+        self, design: Design, params: Hyperparameters, most: int, start: float
     ) -> list[Tree]:
         loss, watched = self.train.loss, {}
         if self.valid:
@@ -62,7 +62,7 @@ class GradientBoosting(Learner):
         return [Tree(n["is_leaf"] == 1, *(n[field] for field in fields)) for n in nodes]
 
     def _by_exact_splits(
-        self, design: Design, params: Settings, most: int, start: float
+        self, design: Design, params: Hyperparameters, most: int, start: float
     ) -> list[Tree]:
         rate, valid, loss = params["learning_rate"], self.valid, self.train.loss
         stopper = valid and Stopper(valid.loss, patience_for(rate))

@@ -7,15 +7,15 @@ from typing import ClassVar, Self
 import numpy as np
 
 from riskops.core.arrays import Floats
-from riskops.model.losses import Cox, Link, Loss
+from riskops.model.losses import CoxLoss, Link, Loss
 from riskops.model.matrix import Design
 from riskops.model.preprocessor import Needs
 
-Settings = dict[str, float]
+Hyperparameters = dict[str, float]
 
 
 @dataclass(frozen=True)
-class Sample:
+class LearnerData:
     """Rows to fit to, or to stop early on."""
 
     design: Design
@@ -57,8 +57,8 @@ class Learner(ABC):
     boosted: ClassVar[bool] = False
     """Whether a larger `learning_rate` reaches much the same model in fewer rounds."""
 
-    train: Sample
-    valid: Sample | None
+    train: LearnerData
+    valid: LearnerData | None
     codes: list[int]
     """The design's columns that hold category codes."""
     seed: int
@@ -66,12 +66,12 @@ class Learner(ABC):
     """A learner uses more than one only where that cannot change its result."""
 
     @abstractmethod
-    def fit(self, settings: Settings, rounds: int | None = None) -> Fitted:
+    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> Fitted:
         """Stop early on the validation rows if there are any, or else run for `rounds`."""
 
     def link(self, fitted: Fitted) -> Link:
         """How the fitted margins become absolute risks."""
         loss = self.train.loss
-        if isinstance(loss, Cox):
+        if isinstance(loss, CoxLoss):
             return loss.link(fitted.margin(self.train.design))
         return Link(offset=-np.log(loss.case_weight))

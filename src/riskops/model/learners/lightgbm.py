@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import issparse
 
 from riskops.core.arrays import Floats
-from riskops.model.learners.interface import Fitted, Learner, Sample, Settings
+from riskops.model.learners.interface import Fitted, Hyperparameters, Learner, LearnerData
 from riskops.model.learners.stopping import Stopper, patience_for
-from riskops.model.losses import Cox
+from riskops.model.losses import CoxLoss
 from riskops.model.matrix import Design, for_boosters
 from riskops.model.preprocessor import Needs
 from riskops.stats.calibration import log_odds
@@ -28,7 +28,7 @@ _SHARE_FOR_ROWS = 0.65
 """When a tree sees more of the columns than this, summing row by row is the faster way."""
 
 
-class Trees(Fitted):
+class LightGBMTrees(Fitted):
     def __init__(self, text: str) -> None:
         self.text = text
         self._booster: lgb.Booster | None = None
@@ -59,7 +59,7 @@ class Trees(Fitted):
 
 class LightGBM(Learner):
     needs = Needs()
-    fitted = Trees
+    fitted = LightGBMTrees
     survival = boosted = True
 
     def __init__(self, *arguments: Any) -> None:
@@ -70,7 +70,7 @@ class LightGBM(Learner):
         self.binned = self._bin(self.train, None)
         self.binned_valid = self._bin(self.valid, self.binned) if self.valid else None
 
-    def _bin(self, sample: Sample, like: lgb.Dataset | None) -> lgb.Dataset:
+    def _bin(self, sample: LearnerData, like: lgb.Dataset | None) -> lgb.Dataset:
         return lgb.Dataset(
             for_boosters(sample.design),
             sample.loss.event,
@@ -80,8 +80,8 @@ class LightGBM(Learner):
             params=self.params,
         ).construct()
 
-    def fit(self, settings: Settings, rounds: int | None = None) -> Trees:
-        custom = self.train.loss.derivatives if isinstance(self.train.loss, Cox) else None
+    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> LightGBMTrees:
+        custom = self.train.loss.derivatives if isinstance(self.train.loss, CoxLoss) else None
         params = self.params | settings | {"objective": "none" if custom else "binary"}
         if self.is_sparse or settings["colsample_bytree"] > _SHARE_FOR_ROWS:
             params |= {"force_row_wise": True, "num_threads": 1}  # Threads would change the sums.
@@ -101,7 +101,7 @@ class LightGBM(Learner):
                     break
         # The text ends with the run's parameters, among them its number of threads.
         text = booster.model_to_string(stopper.rounds if stopper else None)
-        trees = Trees(text.partition("\nparameters:")[0])
+        trees = LightGBMTrees(text.partition("\nparameters:")[0])
         if stopper:
             trees.rounds, trees.watched = stopper.rounds, stopper.margin
         return trees

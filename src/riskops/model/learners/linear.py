@@ -11,7 +11,7 @@ from scipy.optimize import Bounds, minimize
 
 from riskops.core.arrays import Floats
 from riskops.core.frozen import Frozen
-from riskops.model.learners.interface import Fitted, Learner, Settings
+from riskops.model.learners.interface import Fitted, Hyperparameters, Learner
 from riskops.model.matrix import Design
 from riskops.model.preprocessor import Needs
 
@@ -22,7 +22,7 @@ class Coefficients(Frozen):
     means: tuple[float, ...]
 
 
-class Line(Fitted):
+class LinearFit(Fitted):
     def __init__(self, coefficients: Coefficients) -> None:
         self.coefficients, self.slopes = coefficients, np.array(coefficients.slopes)
 
@@ -44,7 +44,7 @@ class Linear(Learner):
     """Minimises the mean loss + penalty × (l1_ratio × Σ|b| + (1 - l1_ratio) × Σb² / 2)."""
 
     needs = Needs(one_hot=True, imputed=True, scaled=True)
-    fitted = Line
+    fitted = LinearFit
     survival = True
 
     def __init__(self, *arguments: Any) -> None:
@@ -58,7 +58,7 @@ class Linear(Learner):
         self.curvature = rate * (1 - rate) * np.append(np.maximum(spread, 1e-12), 1)
         self.solved: list[tuple[Floats, Floats]] = []
 
-    def fit(self, settings: Settings, rounds: int | None = None) -> Line:
+    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> LinearFit:
         l1 = settings["penalty"] * settings["l1_ratio"]
         l2 = settings["penalty"] - l1
         place = np.log(np.array([l1, l2]) + 1e-6)
@@ -67,7 +67,7 @@ class Linear(Learner):
         self.solved.append((place, solution))
         slopes = solution[:-1]
         intercept = solution[-1] - self.means @ slopes
-        return Line(
+        return LinearFit(
             Coefficients(intercept=intercept, slopes=slopes.tolist(), means=self.means.tolist())
         )
 

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from riskops.core.arrays import Floats
-from riskops.model.learners.interface import Fitted, Learner, Settings
+from riskops.model.learners.interface import Fitted, Hyperparameters, Learner
 from riskops.model.learners.stopping import Stopper
 from riskops.model.matrix import Design
 from riskops.model.preprocessor import Needs
@@ -57,7 +57,7 @@ class Perceptron(Learner):
     needs = Needs(one_hot=True, imputed=True, scaled=True)
     fitted = Network
 
-    def fit(self, settings: Settings, rounds: int | None = None) -> Network:
+    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> Network:
         design, loss = self.train.design.astype(np.float32), self.train.loss
         weight, rows = loss.weight / loss.weight.mean(), design.shape[0]
         typical = np.asarray(design.T @ weight / rows)

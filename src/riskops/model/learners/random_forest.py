@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from riskops.core.arrays import Floats
-from riskops.model.learners.interface import Fitted, Learner, Settings
-from riskops.model.learners.lightgbm import Trees
+from riskops.model.learners.interface import Fitted, Hyperparameters, Learner
+from riskops.model.learners.lightgbm import LightGBMTrees
 from riskops.model.learners.tree_text import Tree, as_lightgbm_text
 from riskops.model.losses import Link
 from riskops.model.matrix import Design, dense_if_small
@@ -13,11 +13,11 @@ from riskops.model.preprocessor import Needs
 from riskops.stats.calibration import log_odds
 
 _TRIAL_TREES = 50
-_MOST_ROWS_A_TREE = 20_000
+_MAX_ROWS_A_TREE = 20_000
 _EDGE = 1e-4
 
 
-class Forest(Trees):
+class Forest(LightGBMTrees):
     """The trees' values add up to a risk, of which the margin is the log odds."""
 
     def margin(self, design: Design) -> Floats:
@@ -36,13 +36,13 @@ class RandomForest(Learner):
     needs = Needs(one_hot=True, imputed=True)
     fitted = Forest
 
-    def fit(self, settings: Settings, rounds: int | None = None) -> Forest:
+    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> Forest:
         design, loss = dense_if_small(self.train.design), self.train.loss
         # More trees only smooth a forest, so a few rank the trials as well as many.
         trees = min(settings["n_estimators"], _TRIAL_TREES if self.valid else np.inf)
         forest = RandomForestClassifier(
             **(settings | {"n_estimators": int(trees)}),
-            max_samples=min(design.shape[0], _MOST_ROWS_A_TREE),
+            max_samples=min(design.shape[0], _MAX_ROWS_A_TREE),
             random_state=self.seed,
             n_jobs=self.threads,
         ).fit(design, loss.event, loss.weight)

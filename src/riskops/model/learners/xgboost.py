@@ -6,9 +6,9 @@ import numpy as np
 import xgboost as xgb
 
 from riskops.core.arrays import Floats
-from riskops.model.learners.interface import Fitted, Learner, Sample, Settings
+from riskops.model.learners.interface import Fitted, Hyperparameters, Learner, LearnerData
 from riskops.model.learners.stopping import Stopper, patience_for
-from riskops.model.losses import Cox
+from riskops.model.losses import CoxLoss
 from riskops.model.matrix import Design, for_boosters
 from riskops.model.preprocessor import Needs
 
@@ -16,7 +16,7 @@ _BINS = 64
 _CHECK_EVERY = 3
 
 
-class Trees(Fitted):
+class XGBoostTrees(Fitted):
     def __init__(self, booster: xgb.Booster) -> None:
         self.booster = booster
 
@@ -41,7 +41,7 @@ class Trees(Fitted):
 
 class XGBoost(Learner):
     needs = Needs()
-    fitted = Trees
+    fitted = XGBoostTrees
     survival = boosted = True
 
     def __init__(self, *arguments: Any) -> None:
@@ -49,7 +49,7 @@ class XGBoost(Learner):
         self.binned = self._bin(self.train, None)
         self.binned_valid = self._bin(self.valid, self.binned) if self.valid else None
 
-    def _bin(self, sample: Sample, like: xgb.DMatrix | None) -> xgb.DMatrix:
+    def _bin(self, sample: LearnerData, like: xgb.DMatrix | None) -> xgb.DMatrix:
         return xgb.QuantileDMatrix(
             sample.design,
             sample.loss.event,
@@ -61,9 +61,9 @@ class XGBoost(Learner):
             nthread=1,
         )
 
-    def fit(self, settings: Settings, rounds: int | None = None) -> Trees:
+    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> XGBoostTrees:
         loss = self.train.loss
-        custom = loss.derivatives if isinstance(loss, Cox) else None
+        custom = loss.derivatives if isinstance(loss, CoxLoss) else None
         params: dict[str, Any] = {"seed": self.seed, "nthread": 1, "max_bin": _BINS, **settings}
         if custom:
             params["base_score"] = 0.0
@@ -79,7 +79,7 @@ class XGBoost(Learner):
                 margin = booster.predict(self.binned_valid, output_margin=True)
                 if stopper.should_stop(done, margin):
                     break
-        trees = Trees(booster[: stopper.rounds if stopper else 0])
+        trees = XGBoostTrees(booster[: stopper.rounds if stopper else 0])
         if stopper:
             trees.rounds, trees.watched = stopper.rounds, stopper.margin
         return trees

@@ -1,0 +1,141 @@
+"""From format 1, which riskops 0.1.0 wrote, to format 2."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+_SOURCES = ("table", "omop", "meds", "events")
+_EXCLUSIONS = {
+    "not under observation": "not_observed",
+    "dead by the index time": "dead",
+    "observed for less than": "short_history",
+    "not the patient's first eligible": "not_first_eligible",
+    "outcome unknown": "outcome_unknown",
+    "outcome dated on": "outcome_on_index_day",
+    "outcome before the window opens": "outcome_before_window",
+    "no result reported": "no_result",
+    "follow-up time unknown": "follow_up_unknown",
+    "time of the competing event unknown": "competing_time_unknown",
+    "follow-up ended before": "follow_up_before_index",
+    "follow-up incomplete, no outcome seen": "non_case_incomplete",
+    "follow-up incomplete": "follow_up_incomplete",
+}
+_RULES = {"include": "include", "exclude": "exclude", "development only": "development_only"}
+
+
+def upgrade(documents: dict[str, Any]) -> None:
+    resolve_spec(documents["spec.json"])
+    _upgrade_model(documents["model.json"], documents["spec.json"])
+    _upgrade_record(documents["record.json"])
+
+
+def _upgrade_model(model: Any, spec: Any) -> None:
+    plan = model.pop("definition")
+    model.update(format=2, plan=plan)
+    if plan["source"] == "table":
+        plan["location"] = spec["data"]["table"]
+        return
+    profile = {key: plan.pop(key) for key in ("common_codes", "states_domains", "exact_midnights")}
+    plan["profile"] = profile | {"states_ends": False, "dated_index": False}
+    for family in plan["by_code"]:
+        family["max_codes"] = family.pop("most")
+
+
+def _upgrade_record(record: Any) -> None:
+    """Format 1 kept only the sentences, and did not mask the two counts."""
+    record["findings"] = [
+        {"code": "unclassified", "action": "noted", "count": None, "message": message}
+        for message in record.pop("warnings")
+    ]
+    for key in ("rows", "events"):
+        record[key] = None if 0 < record[key] < 11 else record[key]
+    for step in record["attrition"]:
+        rule, _, criterion = step["name"].partition(": ")
+        built_in = (code for start, code in _EXCLUSIONS.items() if rule.startswith(start))
+        step["code"] = _RULES.get(rule) or next(built_in, "start")
+        step["criterion"] = criterion if rule in _RULES else None
+
+
+@cache
+def _defaults_text() -> str:
+    return Path(__file__).with_name("format_1_defaults.json").read_text()
+
+
+def resolve_spec(spec: Any) -> None:
+    """Format 1 stored only what the author wrote. The rest had the defaults of 0.1.0."""
+    defaults = json.loads(_defaults_text())
+
+    def fill(section: str, *parts: Any) -> None:
+        for part in filter(lambda part: part is not None, parts):
+            part.update(json.loads(json.dumps(defaults["sections"][section])) | part)
+
+    def data(source: Any) -> None:
+        fill(next(key for key in _SOURCES if key in source), source)
+        fill("facts", source.get("facts"))
+        fill("event_table", *source.get("events", ()))
+        fill("patient_table", source.get("patients"))
+
+    def concepts(stated: Any) -> None:
+        for concept in stated.values():
+            fill("concept", concept)
+            fill("member", *concept["members"].values())
+            for part in (concept, *concept["members"].values()):
+                fill("followed_by", part["followed_by"])
+
+    def cohort(stated: Any) -> None:
+        fill("cohort", stated)
+        if index := stated["index"]:
+            fill("index", index)
+            fill("dates", index["dates"])
+            fill("until", index["until"])
+
+    fill("spec", spec)
+    data(spec["data"])
+    concepts(spec["concepts"])
+    cohort(spec["cohort"])
+    for section in ("features", "preprocessing", "validation", "analyses", "monitoring"):
+        fill(section, spec[section])
+    for variable in spec["variables"].values():
+        if isinstance(variable, dict) and "missing_share" not in variable:
+            fill("aggregate", variable)
+    for outcome in (spec["outcome"], *spec["analyses"]["other_outcomes"].values()):
+        fill("outcome", outcome)
+        fill("until", outcome["until"])
+    fill("selection", *spec["preprocessing"]["select"])
+    fill("threshold", *spec["thresholds"].values())
+    fill("holdout", spec["validation"]["holdout"])
+    fill("learning_curves", spec["validation"]["learning_curves"])
+    for baseline in spec["baseline"]:
+        fill("baseline", baseline)
+        fill("score", baseline["score"])
+        fill("input", *(baseline["score"] or {"inputs": {}})["inputs"].values())
+    for algorithm in spec["algorithm"]:
+        fill("algorithm", algorithm)
+        fill("range", *algorithm["search"].values())
+        _resolve_algorithm(algorithm, defaults["hyperparameters"][algorithm["name"]])
+    for site in spec["validation"]["external"].values():
+        key = next(key for key in _SOURCES if key in site)
+        inherited = defaults["sections"][key].keys() & spec["data"].keys() - {"facts", "patients"}
+        site.update({name: spec["data"][name] for name in inherited} | {"match_on": []} | site)
+        data(site)
+        own = {
+            name: value for name, value in (site.get("cohort") or {}).items() if value is not None
+        }
+        site["cohort"] = spec["cohort"] | own
+        cohort(site["cohort"])
+        if key != "table":
+            concepts(site.setdefault("concepts", {}))
+
+
+def _resolve_algorithm(algorithm: Any, defaults: dict[str, Any]) -> None:
+    """A default is a range that was searched, or else a fixed value."""
+    params = algorithm["params"]
+    ranges = {key: span for key, span in defaults.items() if isinstance(span, dict)}
+    ranges |= algorithm["search"]
+    if params.get("penalty") == 0:
+        params.setdefault("l1_ratio", 0.2)
+    algorithm["search"] = {key: span for key, span in ranges.items() if key not in params}
+    algorithm["params"] = {
+        key: value for key, value in defaults.items() if key not in ranges
+    } | params

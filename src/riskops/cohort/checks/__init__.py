@@ -1,0 +1,1 @@
+"""Checks of the data and the design: one module for each family of findings."""

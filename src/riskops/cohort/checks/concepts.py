@@ -1,0 +1,55 @@
+"""Checking that each concept finds events."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from riskops.cohort.events.tagging import TaggedEvents
+from riskops.core.findings import Finding, FindingAction, FindingCode
+from riskops.core.masking import is_small, show_count
+from riskops.spec.comorbidities import COMORBIDITIES
+
+
+def check_matches(tagged: TaggedEvents, needs_death: bool) -> Iterator[Finding]:
+    """Concepts that match nothing, and events that have no patient or no time."""
+    tagger = tagged.tagger
+    query = f"""SELECT tag, count(*) FILTER (time IS NULL OR subject IS NULL) FROM {tagged.sql}
+        GROUP BY ALL"""
+    untimed = dict(tagged.source.db.run(query))
+    alone = {tag[0]: tagged.numbers[tag] for tag in tagger.reads if len(tag) == 1}
+    built_in: dict[str, bool] = {}
+    for name, number in alone.items():
+        if events := untimed.get(number):
+            yield Finding.of(
+                FindingCode.EVENT_WITHOUT_TIME,
+                f"`{name}` has {show_count(events)} events without a patient or a time, "
+                "all ignored.",
+                events,
+                FindingAction.SET_ASIDE,
+            )
+        if (owner := name.split(".")[0]) in COMORBIDITIES:
+            built_in[owner] = built_in.get(owner, False) or number in untimed
+        elif number not in untimed and (name != "death" or needs_death):
+            yield _unmatched(name, _why_not(tagged, name))
+    for owner in (owner for owner, matched in built_in.items() if not matched):
+        yield _unmatched(owner, " It reads codes such as ICD10CM/I50.9 and ICD9CM/428.0.")
+
+
+def _unmatched(name: str, why: str) -> Finding:
+    return Finding.of(FindingCode.CONCEPT_UNMATCHED, f"`{name}` matches no event.{why}")
+
+
+def _why_not(tagged: TaggedEvents, name: str) -> str:
+    concept = tagged.tagger.concepts[name]
+    if tagged.codes[(name,)] or tagged.codes[("", name)]:
+        if not tagged.is_near_index_times:
+            return " Its codes occur, but no event meets its other conditions."
+        also = ", or not under its other conditions" if concept.where or concept.followed_by else ""
+        return f" Its codes occur, but not where a row of the cohort could see them{also}."
+    if concept.patterns in ((), ("*",)):
+        return ""
+    codes = {n for code in tagged.source.codes if not is_small(code.events) for n in code.names}
+    pattern = concept.patterns[0].replace("*", "")
+    # Comparing like lengths lets a short prefix find the long codes that it nearly starts.
+    starts = {code[: len(pattern) + 2].casefold(): code for code in sorted(codes)}
+    nearest = [starts[start] for start in get_close_matches(pattern.casefold(), starts, 3, 0.4)]
+    return f" The nearest codes are {', '.join(nearest)}." if nearest else ""

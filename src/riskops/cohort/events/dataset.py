@@ -1,0 +1,103 @@
+"""The cohort of a source of patient records."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from riskops.cohort.attrition import Attrition, Exclusion
+from riskops.cohort.checks.concepts import check_matches
+from riskops.cohort.checks.design import check_index
+from riskops.cohort.checks.source import check_births, check_code_families, check_facts
+from riskops.cohort.dataset import DataMark, Dataset
+from riskops.cohort.events.by_code import CodeCounter
+from riskops.cohort.events.compiler import EventsCompiler
+from riskops.cohort.events.executor import CheckedEvents, Executor
+from riskops.cohort.events.facts import FactTable
+from riskops.cohort.events.index_times import IndexTimes
+from riskops.cohort.events.plan import EventsPlan
+from riskops.cohort.holdout import split_holdout
+from riskops.core.durations import format_duration
+from riskops.core.errors import SpecError
+from riskops.core.settings import Settings
+from riskops.core.timestamps import DAY
+from riskops.sources.adapters import open_source
+from riskops.spec import Spec
+from riskops.spec.data import RecordsData
+from riskops.spec.records_checks import source_faults
+
+
+def events_dataset(spec: Spec, settings: Settings, trained: EventsPlan | None = None) -> Dataset:
+    """With `trained`, the variables are those of that model."""
+    data = spec.data
+    assert isinstance(data, RecordsData)
+    if problems := [spec.problem(path, message) for path, message in source_faults(spec)]:
+        raise SpecError(problems)
+    facts = FactTable(data.facts, settings) if data.facts else None
+    with open_source(data, settings) as source:
+        compiler = EventsCompiler(spec, source, settings, facts, trained)
+        draft, findings = compiler.draft, compiler.findings
+        executor = Executor(draft, settings, facts, checks_every_concept=True)
+        anchors = executor.anchor_events(source, compiler.outcome.reads)
+        findings += [*anchors.findings, *check_matches(anchors.tagged, "death" in draft.outcome)]
+        times = executor.index_times(anchors, by_outcome=True)
+        events = executor.variable_events(source, times)
+        findings += [*events.findings, *check_matches(events.tagged, needs_death=True)]
+
+        attrition = _apply_criteria(executor, events, times)
+        times = times.take(attrition.narrow())
+        outcomes, parts = compiler.outcome.read(anchors.tagged, times, attrition, findings)
+        kept = attrition.narrow()
+        times = times.take(kept)
+        if draft.by_code and not trained:
+            development = split_holdout(spec, times.patients, times.index_time)[0]
+            seen = times.take(np.flatnonzero(development))
+            families = (CodeCounter(family).choose(events.tagged, seen) for family in draft.by_code)
+            draft = draft.changed(by_code=tuple(families))
+            executor = replace(executor, plan=draft)
+        rows = executor.rows(replace(events, findings=[]), times)
+
+        profile = source.profile(dated_index=bool(((times["t"] + 1) % DAY == 0).all()))
+        plan = trained or compiler.for_scoring(draft, anchors.units | events.units, profile)
+        coded = tuple(variable for family in draft.by_code for variable in family.variables)
+        if (matrix := rows.sparse) is not None:
+            rows = replace(rows, sparse=plan.sparse_features(coded, matrix))
+        findings += [
+            *source.findings,
+            *check_index(draft.index, times),
+            *check_facts(draft, facts, times),
+            *check_births(times),
+            *check_code_families(draft),
+        ]
+        marks: dict[DataMark, object] = {
+            "synthetic_data": source.is_synthetic,
+            "uncorrected_sampling": draft.index.cases,
+        }
+        return Dataset(
+            plan=plan,
+            rows=rows,
+            outcomes=outcomes[kept],
+            attrition=tuple(attrition.steps),
+            variables=rows.values.select(list(compiler.kinds)),
+            parts={name: part[kept] for name, part in parts.items()},
+            queries=tuple(filter(None, [*source.db.queries, draft.program.sql])),
+            findings=tuple(dict.fromkeys(findings)),
+            marks=tuple(mark for mark, applies in marks.items() if applies),
+            coded=None if matrix is None else (coded, matrix),
+        )
+
+
+def _apply_criteria(executor: Executor, events: CheckedEvents, times: IndexTimes) -> Attrition:
+    plan = executor.plan
+    rule = plan.index.rule
+    attrition = Attrition(
+        f"index times ({'every' if rule == 'first_eligible' else rule})", len(times)
+    )
+    exclusions = executor.exclusions(times)
+    exclusions[Exclusion.NOT_OBSERVED] |= times["closed"] < times["t"]
+    for reason, fails in exclusions.items():
+        attrition.remove_if_any(reason, fails, format_duration(plan.observed_before))
+    if plan.criteria:
+        attrition.apply(plan.criteria, executor.criteria_values(events, times))
+    if rule == "first_eligible":
+        attrition.remove(Exclusion.NOT_FIRST_ELIGIBLE, ~times.first_of_each(attrition.kept))
+    return attrition

@@ -1,0 +1,118 @@
+"""What happened after each index time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskops.cohort.attrition import Attrition, Exclusion
+from riskops.cohort.events.index_times import IndexTimes, follows_sql, moments_sql
+from riskops.cohort.events.plan import Tag
+from riskops.cohort.events.taggers import TagColumn
+from riskops.cohort.events.tagging import TaggedEvents
+from riskops.cohort.follow_up import settle_follow_up
+from riskops.core.arrays import Bools, Ints
+from riskops.core.findings import Finding, FindingCode
+from riskops.core.masking import show_count
+from riskops.core.timestamps import DAY, FOREVER, micros
+from riskops.spec.cohort import EventBoundary
+from riskops.spec.outcome import OutcomeSpec
+from riskops.stats.outcomes import COMPETING, EVENT, NONE, Outcomes
+
+
+@dataclass(frozen=True)
+class EventsOutcome:
+    """The outcome, with each set of concepts replaced by its members."""
+
+    spec: OutcomeSpec
+    parts: Mapping[str, Tag]
+    competing: Tag
+    reports: Tag
+    until: EventBoundary | None
+
+    @property
+    def reads(self) -> list[TagColumn]:
+        reads = [((name,), "time") for members in self.parts.values() for name in members]
+        until = [(self.until.event, "end_time")] if self.until else []
+        return [*reads, *until, *((tag, "time") for tag in (self.competing, self.reports) if tag)]
+
+    def read(
+        self, tagged: TaggedEvents, times: IndexTimes, attrition: Attrition, findings: list[Finding]
+    ) -> tuple[Outcomes, dict[str, Bools]]:
+        """`attrition` covers just these index times, and loses those whose outcome cannot count."""
+        spec, t, never = self.spec, times["t"], np.full(len(times), FOREVER)
+        firsts, unplaced = {}, np.zeros(len(times), dtype=bool)
+        for name in {name for members in self.parts.values() for name in members}:
+            is_fatal = self._is_fatal(tagged, name)
+            firsts[name] = _next(tagged, EventBoundary(event=(name,)), times, is_fatal)
+            if not is_fatal:
+                unplaced |= (_earliest(firsts[name]) <= t) & (firsts[name] < FOREVER)
+        event = np.minimum.reduce(list(firsts.values()))
+        competing = never if spec.competing == "none" else times["death"]
+        if self.competing:
+            competing = np.minimum(
+                competing, _next(tagged, EventBoundary(event=self.competing), times)
+            )
+        closes = _next(tagged, self.until, times) if self.until else never
+        stop = np.minimum.reduce([competing, closes, times["death"]])
+        # A tie goes to the outcome, and a dated outcome ties with anything on its day.
+        happened = (event < FOREVER) & (_earliest(event) <= stop)
+        ruled_out = (competing < FOREVER) & (competing <= stop)
+        closed = (closes < FOREVER) & (closes <= stop)
+        is_timed = spec.type == "time_to_event"
+        status = np.select([happened, ruled_out | (closed & is_timed)], [EVENT, COMPETING], NONE)
+        end = np.select(
+            [happened, status == COMPETING, closed],
+            [np.minimum(event, stop), stop, FOREVER],
+            np.minimum(times["closed"], stop),
+        )
+        attrition.remove_if_any(Exclusion.OUTCOME_ON_INDEX_DAY, unplaced)
+        early = happened & (end - t <= micros(spec.after))
+        attrition.remove_if_any(Exclusion.OUTCOME_BEFORE_WINDOW, early)
+        window = micros(spec.window)
+        outcomes = Outcomes.within(status, (end - t) / DAY, window / DAY, is_timed)
+        if self.reports:
+            reported = _next(tagged, EventBoundary(event=self.reports), times) <= t + window
+            attrition.remove(Exclusion.NO_RESULT, ~reported & ~outcomes.event)
+        rule = spec.incomplete_follow_up or "weight"
+        ended_early = np.minimum(competing, closes) > t + window
+        ended_early &= times["closed"] < t + window
+        outcomes = settle_follow_up(outcomes, rule, ended_early, attrition, findings)
+        unobserved = attrition.kept & outcomes.event & (_earliest(end) > times["closed"])
+        unobserved &= end > t + 1  # Not a death on the index day, which is put just after it.
+        if rule == "weight" and unobserved.any():
+            count = int(unobserved.sum())
+            message = (
+                f"{show_count(count)} outcomes come after observation ended. They "
+                "count, so risks are too high; observation should run as long as outcomes are seen."
+            )
+            findings.append(Finding.of(FindingCode.OUTCOME_AFTER_OBSERVATION, message, count))
+        parts = {
+            part: outcomes.event & np.any([firsts[name] == event for name in members], axis=0)
+            for part, members in self.parts.items()
+        }
+        return outcomes, parts if len(parts) > 1 else {}
+
+    @staticmethod
+    def _is_fatal(tagged: TaggedEvents, name: str) -> bool:
+        query = f"SELECT DISTINCT code_id FROM {tagged.of((name,))}"
+        return all(tagged.source.codes[i].domain == "death" for (i,) in tagged.source.db.run(query))
+
+
+def _earliest(times: Ints) -> Ints:
+    return np.where((times + 1) % DAY == 0, times + 1 - DAY, times)
+
+
+def _next(
+    tagged: TaggedEvents, moment: EventBoundary, times: IndexTimes, is_fatal: bool = False
+) -> Ints:
+    """For each row, the first such moment after its index time."""
+    when = follows_sql("moment", "t") if is_fatal else "moment"
+    found = tagged.source.db.table(
+        f"""SELECT row, min({when}) FROM {times.relation}
+        JOIN {moments_sql(tagged, moment)} USING (subject)
+        WHERE {when} > t GROUP BY row"""
+    )
+    first = np.full(len(times), FOREVER)
+    first[found.column(0).to_numpy()] = found.column(1).to_numpy()
+    return first

@@ -1,0 +1,1 @@
+"""Cohorts from a ready-made table, with one row for each prediction."""

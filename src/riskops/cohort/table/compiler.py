@@ -1,0 +1,178 @@
+"""Checking a spec against a table's header and cells."""
+
+from dataclasses import dataclass
+
+from riskops.cohort.compiler import Compiler, describe_features, spread
+from riskops.cohort.plan import BaselineColumn, Criterion, Feature, Subgroup
+from riskops.cohort.program import Program
+from riskops.cohort.table.outcome import TableOutcome
+from riskops.core.errors import DataError, did_you_mean
+from riskops.core.expressions import names
+from riskops.core.names import matches, name_key
+from riskops.sources.tables.columns import Column, ColumnKind, infer_column, stray_text
+from riskops.sources.tables.raw import RawTable
+from riskops.spec import Spec
+
+_IDENTIFIER_KINDS: dict[str, ColumnKind] = {"id": "text", "subject": "text", "time": "time"}
+
+
+@dataclass(frozen=True)
+class CompiledTable:
+    columns: tuple[Column, ...]
+    program: Program
+    identifiers: dict[str, str]
+    """The columns named as `id`, `subject` and `time`."""
+    variables: tuple[str, ...]
+    """The columns and derived variables that are known at the index time."""
+    features: tuple[Feature, ...]
+    criteria: tuple[Criterion, ...]
+    baselines: tuple[BaselineColumn, ...]
+    subgroups: tuple[Subgroup, ...]
+    outcome: TableOutcome
+
+    @property
+    def scoring_criteria(self) -> tuple[Criterion, ...]:
+        return tuple(c for c in self.criteria if c.rule != "development_only")
+
+    @property
+    def scored(self) -> list[str]:
+        """What is worked out for a patient who is scored later."""
+        others = (*self.scoring_criteria, *self.baselines, *self.subgroups)
+        return [feature.name for feature in self.features] + [part.column for part in others]
+
+    @property
+    def scoring_program(self) -> Program:
+        return self.program.only(self.scored)
+
+
+def compile_table(spec: Spec, raw: RawTable, frozen: tuple[Column, ...] = ()) -> CompiledTable:
+    """Raises one SpecError with every way in which the spec and the table disagree.
+
+    Columns that a model has `frozen` keep their names and kinds, whatever this table holds.
+    """
+    if not raw.cells.num_rows:
+        raise DataError(f"{raw.origin} has a header and no rows.")
+    compiler = Compiler(spec)
+    outcome = TableOutcome.stated_in(compiler)
+    headers = _headers(compiler, raw, frozen)
+    compiler.state_missing_shares(headers)
+    identifiers = {
+        key: name
+        for key in _IDENTIFIER_KINDS
+        for name in _named_columns(compiler, key, headers, raw)
+    }
+    future = _named_columns(compiler, "future", headers, raw)
+    categorical = _named_columns(compiler, "categorical", [*headers, *compiler.variables], raw)
+    columns = _columns(compiler, raw, headers, identifiers, categorical, frozen)
+    strays = {
+        column.name: f"{place} keeps `{column.name}` from being a number. Correct it, list it "
+        "under `data.missing`, or list the column under `data.categorical` if it holds codes."
+        for column in columns
+        if column.kind == "text"
+        and column not in frozen
+        and column.name not in (*categorical, *identifiers.values())
+        and (place := stray_text(raw, column.name, spec.table))
+    }
+    program = compiler.compile({column.name: column.kind for column in columns}, strays)
+    kinds = {c.name: c.kind for c in columns} | {step.name: step.kind for step in program.steps}
+
+    declared = spread(program, {name: f"`{name}` is listed under `data.future`" for name in future})
+    read = {name: f"`outcome` reads `{name}`" for name in program.inputs(outcome.columns)}
+    unknowable = spread(program, read) | declared
+    for criterion in compiler.criteria:
+        _refuse_reading(compiler, criterion.column, declared)
+    for part in (*compiler.baselines, *compiler.subgroups):
+        _refuse_reading(compiler, part.column, unknowable)
+
+    keys = {n: f"`{n}` is an identifier" for key, n in identifiers.items() if key != "time"}
+    times = {n: "it is a time; derive a number from it" for n, k in kinds.items() if k == "time"}
+    chosen = compiler.match_features(
+        [*headers, *compiler.variables], times | spread(program, keys) | unknowable
+    )
+    copies = {step.name: next(iter(step.reads.values())) for step in program.steps if step.is_copy}
+    for name in chosen:
+        if name not in categorical and (stray := strays.get(copies.get(name, name))):
+            compiler.report(["features"], stray)
+    compiler.raise_problems()
+
+    words = {column.name: column.words for column in columns}
+    return CompiledTable(
+        columns=columns,
+        program=program,
+        identifiers=identifiers,
+        variables=tuple(
+            n for n in (*headers, *compiler.variables) if n in kinds and n not in unknowable
+        ),
+        features=describe_features(chosen, kinds, categorical),
+        criteria=compiler.criteria,
+        baselines=compiler.baselines,
+        subgroups=tuple(
+            group.model_copy(update={"words": words.get(copies.get(group.column, ""))})
+            for group in compiler.subgroups
+        ),
+        outcome=outcome,
+    )
+
+
+def _headers(compiler: Compiler, raw: RawTable, frozen: tuple[Column, ...]) -> list[str]:
+    """The table's columns, spelt as the spec spells them, so that a header's case is no matter."""
+    spec = compiler.spec
+    stated = [name for item in compiler.stated.values() for name in names(item.text)]
+    stated += filter(
+        None, [*spec.features.include, spec.table.id, spec.table.subject, spec.table.time]
+    )
+    spelling = {name_key(name): name for name in [*stated, *(column.name for column in frozen)]}
+    taken = {name_key(column): column for column in compiler.stated}
+    headers = []
+    for header in raw.cells.column_names:
+        if clash := taken.get(name_key(header)):
+            message = f"{raw.origin} already has a column `{header}`. Choose another name."
+            compiler.report(compiler.stated[clash].path, message)
+        else:
+            headers.append(spelling.get(name_key(header), header))
+    return headers
+
+
+def _named_columns(compiler: Compiler, key: str, known: list[str], raw: RawTable) -> list[str]:
+    stated = getattr(compiler.spec.table, key) or ()
+    found = []
+    for i, pattern in enumerate([stated] if isinstance(stated, str) else stated):
+        matched = [name for name in known if matches(pattern, name)]
+        if not matched:
+            message = f"{raw.origin} has no column `{pattern}`.{did_you_mean(pattern, known)}"
+            compiler.report(("data", key, i), message)
+        found += matched
+    return found
+
+
+def _columns(
+    compiler: Compiler,
+    raw: RawTable,
+    headers: list[str],
+    identifiers: dict[str, str],
+    categorical: list[str],
+    frozen: tuple[Column, ...],
+) -> tuple[Column, ...]:
+    """Each column's kind. One that cannot be read is left out, unless the spec needs it."""
+    fixed = {column.name: column for column in frozen}
+    fixed |= {n: Column(name=n, kind=_IDENTIFIER_KINDS[key]) for key, n in identifiers.items()}
+    features = compiler.spec.features
+    read = {name_key(name) for item in compiler.stated.values() for name in names(item.text)}
+    columns = []
+    for name in headers:
+        try:
+            columns.append(
+                fixed.get(name) or infer_column(raw, name, compiler.spec.table, name in categorical)
+            )
+        except DataError:
+            is_feature = any(matches(pattern, name) for pattern in features.include)
+            is_feature &= not any(matches(pattern, name) for pattern in features.except_)
+            if is_feature or name_key(name) in read:
+                raise
+    return tuple(columns)
+
+
+def _refuse_reading(compiler: Compiler, column: str, barred: dict[str, str]) -> None:
+    if column in barred:
+        message = f"This is not known at the index time: {barred[column]}."
+        compiler.report(compiler.stated[column].path, message)

@@ -1,0 +1,48 @@
+"""How a table's columns become variables."""
+
+from collections.abc import Mapping
+from typing import Literal, Self
+
+import numpy as np
+import pyarrow as pa
+
+from riskops.cohort.dataset import Rows
+from riskops.cohort.plan import CohortPlan
+from riskops.core.arrays import Bools
+from riskops.sources.tables.columns import ARROW_TYPES, Column
+from riskops.spec.data import Data, FileOptions, location_of
+
+
+class TablePlan(CohortPlan):
+    knows_event_times = False
+
+    source: Literal["table"] = "table"
+    location: str
+    """The table that the spec names."""
+    options: FileOptions
+    columns: tuple[Column, ...]
+    id: str | None
+    subject: str | None
+    time: str | None
+
+    def at(self, data: Data) -> Self:
+        return self.changed(location=location_of(data))
+
+    def rows_from(self, inputs: pa.Table, absent: Mapping[str, Bools], first_row: int = 1) -> Rows:
+        """Derive the variables from typed columns. Without ids, rows go by their numbers."""
+        values, membership = self.derive(inputs, absent)
+        size = len(inputs)
+        has_ids = self.id and not (self.id in absent and absent[self.id].all())
+        return Rows(
+            id=inputs[self.id].combine_chunks()
+            if has_ids
+            else pa.array(np.arange(size) + first_row).cast(pa.string()),
+            subject=_column(inputs, self.subject, pa.string()),
+            index_time=_column(inputs, self.time, ARROW_TYPES["time"]),
+            values=values,
+            membership=membership,
+        )
+
+
+def _column(table: pa.Table, name: str | None, arrow_type: pa.DataType) -> pa.Array:
+    return table[name].combine_chunks() if name else pa.nulls(len(table), arrow_type)

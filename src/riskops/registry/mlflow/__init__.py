@@ -1,0 +1,1 @@
+"""Everything that touches MLflow: its server, its tables and its runs."""

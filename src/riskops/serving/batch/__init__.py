@@ -1,0 +1,1 @@
+"""Scoring a daily cohort, and writing scores to PostgreSQL or a worklist."""

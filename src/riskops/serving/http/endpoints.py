@@ -1,0 +1,148 @@
+"""One worker's state, and what each route does with it."""
+
+from contextlib import closing
+from typing import Any
+
+from pydantic import ValidationError
+
+from riskops.core.errors import DataError, did_you_mean
+from riskops.core.settings import Settings
+from riskops.prediction_log import LogError, Outcome, PredictionLog
+from riskops.prediction_log.database import LogDatabase
+from riskops.serving.http import metrics
+from riskops.serving.http.background_tasks import BackgroundTasks
+from riskops.serving.http.batcher import Batcher
+from riskops.serving.http.limits import Refusal
+from riskops.serving.http.model_cache import ModelCache, Served
+from riskops.serving.http.openapi import describe
+from riskops.serving.http.request_body import read_body
+from riskops.serving.http.shadow import Shadow
+from riskops.serving.keys import Key, KeyStore, digest
+from riskops.serving.retention import check_retention, read_retention
+
+_POLL_SECONDS = 1
+_PRUNE_SECONDS = 3600
+
+
+class Endpoints:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._key_store = settings, KeyStore(settings)
+        self.model_cache, self.background_tasks, self._log = (
+            ModelCache(settings),
+            BackgroundTasks(),
+            PredictionLog(settings),
+        )
+        self._shadow = Shadow(self._log)
+        self.batcher = Batcher(self._log, self._shadow)
+        self._retention = read_retention(settings)
+        self._keys: dict[str, Key] = {}
+        self._keys_read = 0
+        self.background_tasks.every(_POLL_SECONDS, "keys", self._read_keys)
+        self.background_tasks.every(_POLL_SECONDS, "registry", self._follow_registry)
+        self.background_tasks.every(_POLL_SECONDS, "log", self._log.check)
+        self.background_tasks.every(_POLL_SECONDS / 2, "challenger", self._shadow.catch_up)
+        # On a connection of its own, so that replies seldom wait for the disk.
+        self.background_tasks.every(
+            _POLL_SECONDS / 2, "checkpoint", LogDatabase(settings).checkpoint
+        )
+        self.background_tasks.every(_PRUNE_SECONDS, "pruning", self._prune, now=False)
+
+    def close(self) -> None:
+        self.background_tasks.stop()
+        self.batcher.close()
+        self.background_tasks.attempt("challenger", self._shadow.catch_up)
+
+    def caller(self, authorization: bytes) -> Key:
+        scheme, _, secret = authorization.partition(b" ")
+        offered = digest(secret.strip()) if scheme.lower() == b"bearer" else ""
+        if offered not in self._keys and self._key_store.last_change() != self._keys_read:
+            self.background_tasks.attempt("keys", self._read_keys)  # A new key works at once.
+        key = self._keys.get(offered)
+        if key is None:
+            raise Refusal(401, "Send `Authorization: Bearer KEY` with a valid key.")
+        return key
+
+    def served(self, key: Key, name: str) -> Served:
+        _check_scope(key, name)
+        if served := self.model_cache.served.get(name):
+            return served
+        if not self.model_cache.has_heard or name in self.model_cache.faults:
+            raise Refusal(503, "That model cannot be served now. /health says why.")
+        raise Refusal(
+            404, f"No approved model has that name.{did_you_mean(name, self.open_to(key))}"
+        )
+
+    def open_to(self, key: Key) -> dict[str, Served]:
+        return {
+            name: each for name, each in sorted(self.model_cache.served.items()) if key.allows(name)
+        }
+
+    def models(self, key: Key) -> dict[str, Any]:
+        return {"models": [describe(served.champion) for served in self.open_to(key).values()]}
+
+    async def predict(self, served: Served, body: bytes, key: Key) -> bytes:
+        try:
+            count, reply = await self.batcher.predict(served, body, key.name)
+        except LogError as error:
+            self.background_tasks.report("log", str(error))
+            raise
+        version = served.champion.version
+        metrics.predictions(version.name, version.number).inc(count)
+        return reply
+
+    def record_outcomes(self, name: str, body: bytes, key: Key) -> dict[str, Any]:
+        """They are taken for a withdrawn model too, since its patients are still followed."""
+        _check_scope(key, name)
+        if name not in self.model_cache.served and not self._log.versions(name):
+            raise Refusal(404, "No model of that name is served, or has given a prediction.")
+        outcomes = []
+        for i, sent in enumerate(read_body(body, "outcomes")[0], 1):
+            try:
+                outcomes.append(Outcome.model_validate(sent))
+            except ValidationError as error:
+                first = error.errors()[0]
+                place = "".join(f", `{str(part)[:50]}`" for part in first["loc"][:1])
+                message = first["msg"].removeprefix("Value error, ").rstrip(".")
+                raise DataError(f"Outcome {i}{place}: {message}.") from None
+        unmatched = self._log.record_outcomes(name, outcomes, key.name)
+        return {"model": name, "recorded": len(outcomes) - len(unmatched), "unmatched": unmatched}
+
+    def is_ready(self) -> bool:
+        return self.model_cache.has_heard and "log" not in self.background_tasks.problems
+
+    def health(self) -> dict[str, Any]:
+        problems = list(self.background_tasks.problems.values())
+        return {
+            "status": "down" if not self.is_ready() else "degraded" if problems else "ok",
+            "models": {
+                n: each.champion.version.number for n, each in self.model_cache.served.items()
+            },
+            "problems": problems,
+        }
+
+    def _read_keys(self) -> None:
+        keys, self._keys_read = self._key_store.from_settings, self._key_store.last_change()
+        try:
+            keys = self._key_store.valid()
+        finally:  # A file that cannot be read may hold a revocation.
+            self._keys = keys
+
+    def _follow_registry(self) -> None:
+        self.model_cache.refresh()
+        self.background_tasks.report("version", " ".join(self.model_cache.faults.values()) or None)
+        self.background_tasks.attempt("retention", self._check_retention)
+
+    def _check_retention(self) -> None:
+        for served in self.model_cache.served.values():
+            if self._retention is not None:
+                check_retention(self._retention, served.champion.bundle.spec)
+
+    def _prune(self) -> None:
+        if self._retention is not None:
+            with closing(PredictionLog(self._settings)) as log:
+                log.prune(self._retention)
+
+
+def _check_scope(key: Key, name: str) -> None:
+    if not key.allows(name):
+        raise Refusal(403, f"This key is only for {', '.join(key.models)}.")

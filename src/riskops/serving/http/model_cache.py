@@ -1,0 +1,85 @@
+"""The versions being served, kept in step with the registry."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+
+from riskops.core.errors import RiskopsError
+from riskops.core.settings import Settings
+from riskops.registry.client import Registry, Standing, Version
+from riskops.serving.scorer import Scorer
+
+Challenger = Scorer | Version
+"""A bare version is one that would not load."""
+_RETRY_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Served:
+    champion: Scorer
+    challenger: Challenger | None = None
+
+
+class ModelCache:
+    """One thread refreshes it. Others read `served`, which is replaced and never changed."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.served: dict[str, Served] = {}
+        self.faults: dict[str, str] = {}
+        """For each model, why what is served is not what the registry asks for."""
+        self.has_heard = False
+        self._failed: dict[Version, tuple[float, str]] = {}
+
+    @cached_property
+    def _registry(self) -> Registry:
+        return Registry(self._settings)
+
+    def refresh(self) -> None:
+        """If the registry is down, this raises and the last good versions go on."""
+        standings = self._registry.standings()
+        # Loading takes time, so whatever must stop stops first.
+        self.served = {
+            name: served
+            for name, served in self.served.items()
+            if _may_go_on(served.champion.version, standings.get(name, Standing()))
+        }
+        faults = {name: standing.fault for name, standing in standings.items() if standing.fault}
+        for name, standing in standings.items():
+            current = self.served.get(name)
+            wanted = None if standing.fault else standing.champion
+            champion = (wanted and self._take(wanted, current, faults)) or (
+                current and current.champion
+            )
+            if not champion:
+                continue
+            self.served = self.served | {
+                name: Served(champion, current.challenger if current else None)
+            }
+            wanted_challenger = (
+                standing.challenger if standing.challenger != champion.version else None
+            )
+            challenger = wanted_challenger and (
+                self._take(wanted_challenger, current, faults) or wanted_challenger
+            )
+            self.served = self.served | {name: Served(champion, challenger)}
+        self.faults, self.has_heard = faults, True
+
+    def _take(self, version: Version, held: Served | None, faults: dict[str, str]) -> Scorer | None:
+        for scorer in (held.champion, held.challenger) if held else ():
+            if isinstance(scorer, Scorer) and scorer.version == version:
+                return scorer
+        retry_at, reason = self._failed.get(version, (0, ""))
+        if time.monotonic() >= retry_at:
+            try:
+                return Scorer(version, self._registry.load(version), self._settings)
+            except Exception as error:
+                is_ours = isinstance(error, RiskopsError)
+                reason = str(error) if is_ours else f"{type(error).__name__}."
+                self._failed[version] = time.monotonic() + _RETRY_SECONDS, reason
+        faults.setdefault(version.name, f"{version} will not load: {reason}")
+        return None
+
+
+def _may_go_on(version: Version, standing: Standing) -> bool:
+    return version.number not in standing.withdrawn and bool(standing.champion or standing.fault)

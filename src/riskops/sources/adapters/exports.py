@@ -1,0 +1,182 @@
+"""Raw exports: the user's own tables, with an expression for each part of an event."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path, PurePath
+from typing import Any
+
+from riskops.core.errors import DataError
+from riskops.core.findings import Finding, FindingCode
+from riskops.core.masking import show_count
+from riskops.core.settings import Settings
+from riskops.core.sex import sex_sql
+from riskops.core.sql import among
+from riskops.core.timestamps import DAY, FOREVER
+from riskops.sources.adapter import SentEvent
+from riskops.sources.engines.workspace import Workspace
+from riskops.sources.events import Code, EventSource, SourceProfile, typed_events
+from riskops.sources.flat import FlatAdapter, FlatSource
+from riskops.sources.loading import LoadedTable, load_table
+from riskops.spec.data import EventsData, EventTable, PatientTable, RecordsData
+
+
+def _rules(has_end: str, has_value: str) -> dict[str, str]:
+    """What a stay ends with is known only then. A prescription's end is planned.
+
+    The arguments are SQL for whether an event's table states `end` and `value`.
+    """
+    end = f"coalesce(ended, {FOREVER})"
+    is_stay = f"({has_end} AND domain <> 'drug')"
+    length = f"(ended - time) / {DAY}"
+    return {
+        "end_time": f"CASE WHEN {has_end} THEN {end} END",
+        "result_available_at": f"CASE WHEN {is_stay} THEN greatest(time, {end}) END",
+        "value": f"CASE WHEN {is_stay} AND NOT ({has_value}) THEN {length} ELSE value END",
+    }
+
+
+class ExportsAdapter(FlatAdapter[EventsData]):
+    key = "events"
+
+    def open(
+        self, db: Workspace, settings: Settings, subjects: Sequence[str] | None, stack: ExitStack
+    ) -> EventSource:
+        return ExportsSource(db, self.data, settings, subjects)
+
+    def request_columns(self, profile: SourceProfile) -> Mapping[str, str]:
+        stays = [table for table in self.data.events if table.end]
+        valued = {t.domain for t in stays} - {t.domain for t in stays if not t.value}
+        return _rules("has_end", f"value IS NOT NULL OR {among('domain', valued)}")
+
+    def check_event(
+        self, event: SentEvent, code: Code, reads: set[str], profile: SourceProfile
+    ) -> None:
+        if event.get("known", True) is None:
+            raise DataError(
+                "`known` is null. Leave the field out if the event was known at once, or the "
+                "event if it is not known yet."
+            )
+        if "end" in event or not reads:
+            return
+        tables = [t for t in self.data.events if t.domain == code.domain] or self.data.events
+        ends = [table.end is not None for table in tables]
+        if ("end_time" in reads and any(ends)) or ("covered_until" in reads and all(ends)):
+            raise DataError(
+                "the model reads how long this event lasts, so send `end`: null while it goes on."
+            )
+
+    @classmethod
+    def recognises(cls, location: Path | str, like: RecordsData) -> bool:
+        return isinstance(location, Path) and isinstance(like, EventsData)
+
+    @classmethod
+    def keys_at(cls, location: Path | str, like: RecordsData) -> dict[str, Any]:
+        """The files of the same names, in another folder."""
+        assert isinstance(like, EventsData)
+        if not Path(location).is_dir():
+            raise DataError(f"{location} is not a folder. Name one that holds the spec's tables.")
+
+        def moved(part: Any) -> Any:
+            return part and part.changed(table=str(Path(location, Path(part.table).name)))
+
+        return {"events": tuple(map(moved, like.events)), "patients": moved(like.patients)}
+
+
+ADAPTER = ExportsAdapter
+
+
+class ExportsSource(FlatSource):
+    def __init__(
+        self, db: Workspace, data: EventsData, settings: Settings, subjects: Sequence[str] | None
+    ) -> None:
+        super().__init__(db, data)
+        loaded = [load_table(db, table, settings) for table in data.events]
+        queries = list(map(self._events_in, data.events, loaded))
+        named = [(table.table, each) for table, each in zip(data.events, loaded, strict=True)]
+        self._people = super().patients
+        if data.patients:
+            people = self._load_people(data.patients, settings)
+            named.append((data.patients.table, people))
+            self._people = people.rows
+            deaths = f"""(SELECT subject, death AS time, 'Death' AS code, '' AS unit,
+                'death' AS domain FROM {people.rows} WHERE death IS NOT NULL)"""
+            queries.append(typed_events(self.keys, {}, deaths))
+        if subjects is None:
+            self.exact_midnights = self._exact_midnights(loaded)
+            self.findings += tuple(self._unlinked(named))
+        chosen = "true" if subjects is None else among("subject", subjects)
+        self.relation = (
+            f"(FROM ({' UNION ALL '.join(queries)}) WHERE time <= {self.cut} AND {chosen})"
+        )
+        self.check_latest(db.run(f"SELECT max(time) FROM {self.relation}")[0][0])
+
+    def _events_in(self, table: EventTable, loaded: LoadedTable) -> str:
+        rows = f"""(SELECT * REPLACE (coalesce(unit, '') AS unit), "end" AS ended,
+            '{table.domain}' AS domain FROM {loaded.rows})"""
+        columns = _rules(str(bool(table.end)), str(bool(table.value))) | {
+            "available_at": f"coalesce(known, {FOREVER})" if table.known else "time",
+            "text": "coalesce(wording, text)",
+            "abnormal": "abnormal",
+            "setting": "setting",
+        }
+        return typed_events(self.keys, columns, rows)
+
+    def _exact_midnights(self, tables: list[LoadedTable]) -> set[str] | None:
+        """The codes of the tables with times of day, if another stamps its dates at midnight."""
+        query = f"SELECT bool_or(epoch_us(time) % {DAY} <> 0), bool_or(time_has_clock) FROM "
+        clocks = {table.stored: self.db.run(query + table.stored)[0] for table in tables}
+        if (False, True) not in clocks.values():
+            return None
+        timed = (f"SELECT DISTINCT code FROM {name}" for name, has in clocks.items() if has[0])
+        return {code for each in timed for (code,) in self.db.run(each)}
+
+    def _unlinked(self, tables: list[tuple[str, LoadedTable]]) -> Iterator[Finding]:
+        """Tables whose ids were written differently give patients to whom nothing happened."""
+        if len(tables) < 2:
+            return
+        listed = " UNION ALL ".join(
+            f"SELECT DISTINCT subject, {i} AS origin FROM {table.stored}"
+            for i, (_, table) in enumerate(tables)
+        )
+        counts = self.db.run(
+            f"""SELECT origin, count(*) FILTER (same > 1), count(*) FILTER (same = 1 AND alike > 1)
+            FROM (SELECT origin, count(*) OVER (PARTITION BY subject) AS same, count(*) OVER (
+                PARTITION BY regexp_replace(upper(subject), '^0+|[.]0$', '', 'g')) AS alike
+                FROM ({listed})) GROUP BY origin ORDER BY origin"""
+        )
+        for origin, shared, nearly in counts:
+            name = PurePath(tables[origin][0]).name
+            if nearly:
+                yield Finding.of(
+                    FindingCode.IDS_WRITTEN_DIFFERENTLY,
+                    f"{name} has {show_count(nearly)} ids that differ from others only by leading "
+                    "zeros, a final .0 or letter case. They count as other patients.",
+                    nearly,
+                )
+            elif not shared:
+                message = f"{name} shares no patient with the other tables. Check its `subject`."
+                yield Finding.of(FindingCode.TABLE_UNLINKED, message)
+
+    def _load_people(self, stated: PatientTable, settings: Settings) -> LoadedTable:
+        people = load_table(self.db, stated, settings)
+        repeats, unreadable = self.db.run(
+            f"SELECT count(*) - count(DISTINCT subject), count(sex) > 0 "
+            f"AND count({sex_sql('sex')}) = 0 FROM {people.stored}"
+        )[0]
+        if repeats:
+            raise DataError(f"{stated.table}: a patient has two rows. Each must have one.")
+        if unreadable:
+            raise DataError(
+                f"{stated.table}: `sex` must give female, male, F or M. Write an expression, "
+                "such as `CASE sex WHEN '1' THEN 'male' WHEN '2' THEN 'female' END`."
+            )
+        return people
+
+    @property
+    def patients(self) -> str:
+        return f"(SELECT * REPLACE ({sex_sql('sex')} AS sex) FROM {self._people})"
+
+    def spans(self) -> str:
+        return f"""SELECT subject, min(time) - (min(time) % {DAY} + {DAY}) % {DAY} AS earliest,
+            max(CASE WHEN end_time < {self.cut} THEN end_time ELSE time END) AS latest
+        FROM {self.relation} GROUP BY subject"""

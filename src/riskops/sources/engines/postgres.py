@@ -1,0 +1,44 @@
+"""A PostgreSQL server, through ADBC."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from riskops.core.errors import DataError
+from riskops.sources.engines.database import LISTING, DatabaseServer
+from riskops.sources.engines.workspace import Workspace
+
+
+class Postgres(DatabaseServer):
+    """Filters and counts run on the server, all in one read-only snapshot."""
+
+    def __init__(self, db: Workspace, url: str, schema: str | None, stack: ExitStack) -> None:
+        from adbc_driver_postgresql import dbapi
+
+        super().__init__(db)
+        self.schema = schema
+        with self._errors():
+            connection = stack.enter_context(dbapi.connect(url, autocommit=True))
+            self._cursor = stack.enter_context(connection.cursor())
+            self._cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            self._cursor.execute("SET TIME ZONE 'UTC'")
+
+    def _listing(self) -> list[tuple[str, ...]]:
+        return self.db.run(f"FROM {self.fetch(LISTING)}")
+
+    def fetch(self, query: str) -> str:
+        self.db.queries.append(f"-- On the server\n{query}")
+        with self._errors():
+            self._cursor.execute(query)
+            return self.db.load("fetched", [self._cursor.fetch_record_batch()])
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        from adbc_driver_manager import Error
+
+        try:
+            yield
+        except Error as error:
+            # The server quotes values, and the client may quote the URL.
+            reason = re.sub(r'".*"', '"…"', " ".join(str(error).split("Query was")[0].split()))
+            raise DataError(f"Cannot read {self.db.origin}: {reason}") from None

@@ -1,0 +1,100 @@
+"""What formats share whose records are one long list of events, with no observation periods."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from riskops.core.errors import DataError
+from riskops.core.findings import Finding, FindingCode
+from riskops.core.sql import among
+from riskops.core.timestamps import DAY, FOREVER, end_of
+from riskops.sources.adapter import Adapter
+from riskops.sources.engines.workspace import Workspace
+from riskops.sources.events import Code, EventSource
+from riskops.spec.data import FlatData, RecordsData
+
+FlatDataT = TypeVar("FlatDataT", bound=FlatData)
+
+_MAX_LISTED = 2000
+_NO_PATIENTS = "(SELECT '' AS subject, 0 AS birth, '' AS sex, '' AS race, '' AS ethnicity LIMIT 0)"
+
+
+class FlatAdapter(Adapter[FlatDataT]):
+    def request_events(self, events: str, visits: Sequence[Code], needs: set[str]) -> str:
+        if "visit_end" not in needs:
+            return f"FROM {events}"
+        return _with_visit_ends(f"FROM {events}", events, "entry", visits)
+
+    @classmethod
+    def keys_at(cls, location: Path | str, like: RecordsData) -> dict[str, Any]:
+        until = like.observed_until if isinstance(like, FlatData) else "last_event"
+        return {cls.key: str(location), "observed_until": until}
+
+
+class FlatSource(EventSource):
+    """A subclass sets `relation`: the event table, whose first key is `code`."""
+
+    relation: str
+    keys: tuple[str, ...] = ("code", "unit", "domain")
+
+    def __init__(self, db: Workspace, data: FlatData) -> None:
+        self.db, self._until = db, data.observed_until
+        days = (day for day in (data.as_of, data.observed_until) if isinstance(day, date))
+        self._last_day = min(days, default=None)
+        self.cut = end_of(self._last_day)
+        if self._until != "last_event":
+            self.common_end = self.cut
+
+    def dictionary(self) -> Iterator[Code]:
+        query = f"SELECT code, unit, domain, count(*) FROM {self.relation} GROUP BY ALL"
+        for code, unit, domain, events in self.db.run(query):
+            yield Code((code, unit, domain), code, domain=domain, unit=unit, events=events)
+
+    def events(self, codes: Sequence[Code], needs: set[str]) -> str:
+        wanted = {code.key[0] for code in codes}
+        test = among("code", wanted) if len(wanted) <= _MAX_LISTED else "true"
+        query = f"SELECT * FROM {self.relation} WHERE {test}"
+        if "visit_end" not in needs:
+            return query
+        visits = [code for code in self.codes if code.domain == "visit"]
+        if not visits or "end_time" not in self.columns:
+            raise DataError(
+                "`known: visit_end` needs visits that have an end, and these records have none. "
+                "Use `day_end` or a delay."
+            )
+        return _with_visit_ends(query, self.relation, "code", visits)
+
+    @property
+    def patients(self) -> str:
+        return _NO_PATIENTS
+
+    @cached_property
+    def periods(self) -> str:
+        closed = "latest" if self._until == "last_event" else self.cut
+        query = f"SELECT subject, earliest AS opened, {closed} AS closed FROM ({self.spans()})"
+        return self.db.materialize("periods", query)
+
+    def spans(self) -> str:
+        """A query for the `earliest` and `latest` time at which each `subject` was observed."""
+        return f"""SELECT subject, min(time) AS earliest, max(time) AS latest FROM {self.relation}
+            WHERE time > {-FOREVER} GROUP BY subject"""
+
+    def check_latest(self, latest: int | None) -> None:
+        """Check `observed_until` against the time of the last event of all."""
+        if self.common_end is not None and latest is not None and latest < self.cut - 31 * DAY:
+            message = (
+                f"The records stop more than a month before `observed_until` ({self._last_day}), "
+                "so patients count as event-free during a time of which nothing is known."
+            )
+            self.findings += (Finding.of(FindingCode.RECORDS_END_EARLY, message),)
+
+
+def _with_visit_ends(query: str, events: str, key: str, visits: Iterable[Code]) -> str:
+    """An event belongs to the visits during which it happened, unless it names its visit's end."""
+    is_visit = among(f"v.{key}", (code.key[0] for code in visits))
+    return f"""SELECT e.* REPLACE (coalesce(e.visit_end, (
+        SELECT max(v.end_time) FROM {events} v WHERE {is_visit}
+        AND v.subject = e.subject AND e.time BETWEEN v.time AND v.end_time)) AS visit_end)
+    FROM ({query}) e"""

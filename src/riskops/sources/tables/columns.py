@@ -1,0 +1,173 @@
+"""What a column holds, decided from all of its cells, and reading cells as that kind."""
+
+import re
+from collections.abc import Callable
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskops.core.errors import DataError
+from riskops.core.frozen import Frozen
+from riskops.core.masking import show_shape
+from riskops.sources.tables.cells import (
+    AmbiguousCellsError,
+    parse_booleans,
+    parse_numbers,
+    parse_times,
+    without_missing,
+)
+from riskops.sources.tables.raw import RawTable
+from riskops.spec.data import FileOptions
+
+ColumnKind = Literal["number", "boolean", "time", "text"]
+
+ARROW_TYPES: dict[ColumnKind, pa.DataType] = {
+    "number": pa.float64(),
+    "boolean": pa.bool_(),
+    "time": pa.timestamp("us"),
+    "text": pa.string(),
+}
+_PARSERS: dict[ColumnKind, Callable[..., pa.Array]] = {
+    "number": parse_numbers,
+    "boolean": parse_booleans,
+    "time": parse_times,
+}
+_NOUNS = {"number": "a number", "boolean": "yes or no", "time": "a date"}
+_WHOLE = r"^-?(0|[1-9]\d{0,14})(\.0)?$"
+_QUANTITY = r"^[$€£]?[-+]?[\d.,\pZ]*\d(\pZ?[%$€£]|\pZ[\pL/]{1,8})?$"
+_BOUND = r"^[<>≤≥]=? ?[\d.,]+$"
+_SPELT = r"^(0\d+(\.\d+)?|\d+\.\d*0|\d+[eE]\d+)$"
+_PADDED = r"^(-?\d+)(?:[.,]00?)?$"
+_CODE = r"^0\d+$|^0\d+\.\d|^-?\d{16,}$"
+
+
+class Column(Frozen):
+    name: str
+    kind: ColumnKind
+    words: tuple[str, str] | None = None
+    """How the source spells false and true."""
+    spelt: bool = False
+    """Whether it holds codes that would change on their way through a number, as 0389 does."""
+
+    def lost_spelling(self) -> DataError:
+        return DataError(
+            f"`{self.name}` holds codes whose zeros matter, as in 0389 or 250.10. Give it as "
+            "text, not as a number; in pandas, read it with `dtype=str`."
+        )
+
+
+def infer_column(raw: RawTable, name: str, options: FileOptions, categorical: bool) -> Column:
+    """The narrowest kind that fits every cell. Codes are text unless all are whole numbers."""
+    cells = raw.column(name)
+    kind = _native_kind(cells.type)
+    if kind == "number" and categorical:
+        kind = None
+    if kind:
+        return Column(name=name, kind=kind)
+    values = _distinct(raw, name, options)[0].drop_null()
+    stated = without_missing(values).drop_null()
+    spelt = bool(pc.any(pc.match_substring_regex(values, _SPELT)).as_py())
+    text = Column(name=name, kind="text", spelt=spelt)
+    if categorical:
+        whole = len(values) and pc.all(pc.match_substring_regex(values, _WHOLE)).as_py()
+        return Column(name=name, kind="number") if whole else text
+    if pc.any(pc.match_substring_regex(stated, _CODE)).as_py():
+        return text
+    if not _parse("number", stated, raw, name, options, words=False).null_count:
+        return Column(name=name, kind="number")
+    answers = parse_booleans(stated, options)
+    if not answers.null_count and len(answers.unique()) == 2:
+        no, yes = (pc.min(stated.filter(pc.equal(answers, b))).as_py() for b in (False, True))
+        return Column(name=name, kind="boolean", words=(no, yes))
+    is_time = not _parse("time", stated, raw, name, options).null_count
+    return Column(name=name, kind="time") if is_time else text
+
+
+def read_column(raw: RawTable, column: Column, options: FileOptions) -> pa.Array:
+    """A column's cells as its kind. A cell that is not of that kind is an error."""
+    cells, kind = raw.column(column.name), column.kind
+    if cells.type != pa.float32() and _native_kind(cells.type) == kind and not options.missing:
+        if kind != "number":
+            return cells.cast(ARROW_TYPES[kind], safe=False)
+        numbers = cells.cast(pa.float64(), safe=False)
+        if not pc.any(pc.is_inf(numbers)).as_py():
+            return pc.if_else(pc.is_nan(numbers), None, numbers)
+    values, positions = _distinct(raw, column.name, options)
+    if kind == "text":
+        if column.spelt and _native_kind(cells.type) and values.null_count < len(values):
+            raise column.lost_spelling()
+        return values.take(positions)
+    if _native_kind(cells.type):
+        options = FileOptions()  # The text is Arrow's own, so the file's habits do not apply.
+    stated = without_missing(values)
+    parsed = _parse(kind, stated, raw, column.name, options)
+    if parsed.null_count > stated.null_count:
+        odd = pc.and_(parsed.is_null(), stated.is_valid())
+        raise DataError(
+            f"{_first(raw, column.name, odd, values, positions)} is not {_NOUNS[kind]}. "
+            f"Correct it, or list it under {options.naming('missing')} if it means missing."
+        )
+    return parsed.take(positions)
+
+
+def stray_text(raw: RawTable, name: str, options: FileOptions) -> str | None:
+    """Where a text column that mostly holds numbers first holds something else."""
+    values, positions = _distinct(raw, name, options)
+    quantity = pc.match_substring_regex(values, _QUANTITY)
+    like_one = pc.or_(quantity, pc.match_substring_regex(values, _BOUND))
+    quantities = pc.sum(quantity).as_py() or 0
+    most_rows = quantities and pc.mean(like_one.take(positions)).as_py() >= 0.5
+    if not most_rows and quantities < max(10, len(values) / 2):
+        return None
+    odd = pc.or_(
+        pc.match_substring_regex(values, _CODE),
+        parse_numbers(values, FileOptions(decimal=options.decimal or "."), False).is_null(),
+    )
+    return _first(raw, name, odd, values, positions)
+
+
+def _native_kind(arrow_type: pa.DataType) -> ColumnKind | None:
+    if pa.types.is_boolean(arrow_type):
+        return "boolean"
+    if pa.types.is_timestamp(arrow_type) or pa.types.is_date(arrow_type):
+        return "time"
+    is_number = pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type)
+    return "number" if is_number else None
+
+
+def _distinct(raw: RawTable, name: str, options: FileOptions) -> tuple[pa.Array, pa.Array]:
+    """A column's distinct values as trimmed text, null where missing, and each row's position."""
+    cells = raw.column(name)
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.dictionary_decode()
+    if pa.types.is_nested(cells.type):
+        raise DataError(f"{raw.origin}: `{name}` holds lists or records, not single values.")
+    encoded = cells.dictionary_encode()
+    values = encoded.dictionary
+    if pa.types.is_floating(values.type):
+        values = pc.if_else(pc.is_nan(values), None, values)
+        whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**53))
+        digits = pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string())
+        values = pc.coalesce(digits, values.cast(pa.string()))
+    text = pc.utf8_trim_whitespace(values.cast(pa.string()))
+    is_missing = pc.is_in(text, pa.array(["", *options.missing], pa.string()))
+    if numbers := [m[1] for word in options.missing if (m := re.fullmatch(_PADDED, word))]:
+        bare = pc.replace_substring_regex(text, _PADDED, r"\1")  # So that -99 is also -99.0.
+        is_missing = pc.or_(is_missing, pc.is_in(bare, pa.array(numbers)))
+    return pc.if_else(is_missing, None, text), encoded.indices
+
+
+def _parse(
+    kind: ColumnKind, values: pa.Array, raw: RawTable, name: str, options: FileOptions, **how: bool
+) -> pa.Array:
+    try:
+        return _PARSERS[kind](values, options, **how)
+    except AmbiguousCellsError as error:
+        raise DataError(f"{raw.origin}, `{name}`: {error}") from error
+
+
+def _first(raw: RawTable, name: str, odd: pa.Array, values: pa.Array, positions: pa.Array) -> str:
+    row = max(pc.index(odd.take(positions), True).as_py(), 0)
+    shape = show_shape(values[positions[row].as_py()].as_py())
+    return f"{raw.place(name, row)}: a value of the form `{shape}`"
