@@ -23,13 +23,13 @@ from riskops.cohort.plan import Feature
 from riskops.evidence.predictions import Levels, Predictions
 from riskops.evidence.profile import Profile, feature_histogram, independent_rows, output_histograms
 from riskops.model.cutoffs import Cutoff
-from riskops.model.encoding import Encoding, describe
+from riskops.model.encoding import Encoding, fit_feature_encoding
 from riskops.monitoring.contrasts import Binned, Contrasts
 from riskops.monitoring.decay import check_calibration
 from riskops.monitoring.drift import check_variables, grades
 from riskops.monitoring.review import Review, check_columns, expected_performance
 from riskops.spec.monitoring import Monitoring
-from riskops.stats.numerics import quietly
+from riskops.stats.numerics import numeric_context
 from riskops.stats.outcomes import Outcomes
 from riskops.stats.sample import Sample
 
@@ -72,7 +72,7 @@ def profile_of(columns):
     features = []
     for name, kind, values in zip(NAMES, KINDS, columns, strict=False):
         cells = pa.chunked_array([pa.array(values, from_pandas=True)])
-        encoded = describe(Feature(name=name, kind="number"), cells)
+        encoded = fit_feature_encoding(Feature(name=name, kind="number"), cells)
         if kind == "category":
             encoded = encoded.model_copy(update={"levels": tuple("abcdefghijkl")})
         features.append(feature_histogram(encoded, values))
@@ -236,7 +236,7 @@ def main():
         peer(rng, options.windows or 10)
     else:
         windows = max((options.windows or 2000) // REFERENCES, 1) * REFERENCES
-        with quietly():
+        with numeric_context():
             stable(rng, windows)
             power(rng, windows // 4)
             weekly_looks(np.random.default_rng(1), windows // 20)

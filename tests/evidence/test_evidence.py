@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import riskops
 from riskops.cli import app
-from riskops.evidence.wording import LABELS
+from riskops.evidence.labels import LABELS
 from riskops.registry.client import Registry
 from riskops.spec.gates import ANY, AT_A_THRESHOLD, DIFFERENCES, STATISTICS, evidence_shape
 

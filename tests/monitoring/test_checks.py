@@ -7,20 +7,20 @@ from scipy.special import expit, logit
 
 from riskops.evidence.predictions import Levels, Predictions
 from riskops.evidence.profile import Histogram, Profile, feature_histogram
-from riskops.model.encoding import Encoded
+from riskops.model.encoding import EncodedFeature
 from riskops.monitoring.contrasts import Binned, Contrasts
 from riskops.monitoring.decay import check_calibration
 from riskops.monitoring.drift import check_variables
 from riskops.monitoring.traffic import check_silence, check_volume
-from riskops.stats.numerics import quietly
+from riskops.stats.numerics import numeric_context
 from riskops.stats.outcomes import Outcomes
 from riskops.stats.sample import Sample
 
 FEATURES = (
-    Encoded(name="pulse", low=0, high=200),
-    Encoded(name="lab", low=0, high=10),
-    Encoded(name="ward", levels=("east", "west", "north")),
-    Encoded(name="rare lab", low=-9, high=9),
+    EncodedFeature(name="pulse", low=0, high=200),
+    EncodedFeature(name="lab", low=0, high=10),
+    EncodedFeature(name="ward", levels=("east", "west", "north")),
+    EncodedFeature(name="rare lab", low=-9, high=9),
 )
 NOW = datetime(2025, 6, 2, 12)
 
@@ -116,7 +116,7 @@ def calibration(truth, rows=2000, seed=0, repeats=1, censor=False):
     each = np.repeat(np.arange(rows), repeats)
     groups = {"side": Levels(("left", "right"), side[each])}
     p = Predictions(Sample.of(outcomes[each], each), risk[each], each * 0, subgroups=groups)
-    with quietly():
+    with numeric_context():
         found = list(check_calibration(p, 1.2, None))
     return {(f.kind, f.variable) for f in found if f.state == "alert"}
 

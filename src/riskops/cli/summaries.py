@@ -29,7 +29,7 @@ def print_trained(result: "Trained") -> None:
 
 def print_evidence(evidence: "Evidence") -> None:
     """The key figures. The report and `--json` hold the rest."""
-    from riskops.evidence.wording import HEADLINE, LABELS, show_estimate
+    from riskops.evidence.labels import HEADLINE, LABELS, show_estimate
 
     if not evidence.model:
         return say(f"Figures need {SMALLEST_COUNT} rows with the outcome, and as many without.")

@@ -7,19 +7,25 @@ import numpy as np
 
 from riskops.core.arrays import Bools, Floats
 from riskops.core.masking import SMALLEST_COUNT
-from riskops.evidence.evidence import Comparison, Contender, Evidence, Figures, Judged
+from riskops.evidence.evidence import (
+    AlgorithmComparison,
+    BaselineComparison,
+    Estimates,
+    Evidence,
+    ModelMetrics,
+)
 from riskops.evidence.predictions import (
     BaselineValues,
     Flags,
     Levels,
     Predictions,
     counts,
-    is_enough,
+    has_enough_events,
 )
 from riskops.stats.decisions import decisions
 from riskops.stats.discrimination import auroc
 from riskops.stats.estimate import ratio, within_unit
-from riskops.stats.numerics import quietly
+from riskops.stats.numerics import numeric_context
 from riskops.stats.performance import Performance, existing
 from riskops.stats.sample import Sample
 from riskops.stats.smooth import quantiles
@@ -28,7 +34,7 @@ from riskops.stats.stays import over_stays
 MAX_LEVELS = 50
 
 
-@quietly()
+@numeric_context()
 def assess(p: Predictions) -> Evidence:
     evidence = _core(p)
     if not evidence.model:
@@ -41,11 +47,11 @@ def assess(p: Predictions) -> Evidence:
     return evidence.model_copy(update=breakdowns)
 
 
-@quietly()
-def compare_algorithms(sample: Sample, risks: dict[str, Floats]) -> dict[str, Contender]:
+@numeric_context()
+def compare_algorithms(sample: Sample, risks: dict[str, Floats]) -> dict[str, AlgorithmComparison]:
     sides = {name: Performance(sample, risk, risk) for name, risk in risks.items()}
     return {
-        name: Contender(
+        name: AlgorithmComparison(
             model=side.figures,
             minus={rival: side.minus(other) for rival, other in sides.items() if rival != name},
         )
@@ -54,7 +60,7 @@ def compare_algorithms(sample: Sample, risks: dict[str, Floats]) -> dict[str, Co
 
 
 def _core(p: Predictions) -> Evidence:
-    if not is_enough(p.event):
+    if not has_enough_events(p.event):
         return Evidence.model_validate(counts(p.event))
     model = Performance(p.sample, p.risk, p.risk)
     baselines = {baseline.name: _compare(p, model, baseline) for baseline in p.baselines}
@@ -66,37 +72,39 @@ def _core(p: Predictions) -> Evidence:
     )
 
 
-def _evidence(size: dict[str, Any], baselines: dict[str, Comparison], **more: Any) -> Evidence:
+def _evidence(
+    size: dict[str, Any], baselines: dict[str, BaselineComparison], **more: Any
+) -> Evidence:
     if first := next(iter(baselines.values()), None):
         more |= {"baseline": first.baseline, "difference": first.difference}
     return Evidence(**size, baselines=baselines, **more)
 
 
-def _compare(p: Predictions, model: Performance, baseline: BaselineValues) -> Comparison:
+def _compare(p: Predictions, model: Performance, baseline: BaselineValues) -> BaselineComparison:
     applies = ~np.isnan(baseline.points)
     inside = p[applies]
     found: dict[str, Any] = counts(inside.event)
     if not applies.all():
         outside = p[~applies]
         there = Performance(outside.sample, outside.risk, outside.risk)
-        figures = there.figures if is_enough(outside.event) else {}
-        found["elsewhere"] = Judged(**counts(outside.event), model=figures)
+        figures = there.figures if has_enough_events(outside.event) else {}
+        found["elsewhere"] = ModelMetrics(**counts(outside.event), model=figures)
         model = Performance(inside.sample, inside.risk, inside.risk)
-    if is_enough(inside.event):
+    if has_enough_events(inside.event):
         rival = Performance(inside.sample, baseline.points[applies], baseline.risk[applies])
         found |= {"model": model.figures, "baseline": rival.figures}
         found["difference"] = model.minus(rival)
-    return Comparison(**found)
+    return BaselineComparison(**found)
 
 
-def _at(p: Predictions, flags: Flags) -> Figures:
+def _at(p: Predictions, flags: Flags) -> Estimates:
     figures = decisions(p.sample, flags.flagged, flags.cutoff, flags.rules_out)
     if p.stays and not flags.rules_out:
         figures |= over_stays(p.sample, flags.flagged, *p.stays)
     return existing(figures)
 
 
-def _deciles(p: Predictions) -> dict[str, Figures]:
+def _deciles(p: Predictions) -> dict[str, Estimates]:
     shares = np.arange(10, 100, 10)
     cutoffs = quantiles(p.risk, 1 - shares / 100, p.sample.sampling)
     return {
@@ -128,7 +136,7 @@ def _part(p: Predictions, kind: Bools) -> Evidence:
 
     def ranked(among: Bools, points: Floats | None) -> dict[str, Any]:
         found: dict[str, Any] = counts(cases[among & once])
-        if is_enough(cases[among & once]):
+        if has_enough_events(cases[among & once]):
             ours = sample.adjusted(auroc(cases, p.risk, sample.weight * among))
             found["model"] = existing({"auroc": ours.interval(clusters, within_unit)})
             if points is not None:
@@ -137,7 +145,7 @@ def _part(p: Predictions, kind: Bools) -> Evidence:
                 found["difference"] = existing({"auroc": (ours - theirs).contrast(clusters)})
         return found
 
-    def caught(flags: Flags) -> Figures:
+    def caught(flags: Flags) -> Estimates:
         weight = sample.weight * cases
         share = sample.adjusted(ratio(weight * (flags.flagged != flags.rules_out), weight))
         return existing({"sensitivity": share.proportion(clusters, sample.count_patients(cases))})
@@ -147,6 +155,9 @@ def _part(p: Predictions, kind: Bools) -> Evidence:
         return Evidence(**whole)
     return _evidence(
         whole,
-        {b.name: Comparison(**ranked(rows & ~np.isnan(b.points), b.points)) for b in p.baselines},
+        {
+            b.name: BaselineComparison(**ranked(rows & ~np.isnan(b.points), b.points))
+            for b in p.baselines
+        },
         thresholds={name: caught(flags) for name, flags in p.flags.items()},
     )

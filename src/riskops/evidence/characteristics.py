@@ -87,10 +87,10 @@ def _middle(numbers: Floats) -> str:
         return "-"
     ordered, half = np.sort(numbers), SMALLEST_COUNT // 2
     places = (len(ordered) * quarter // 4 for quarter in (1, 2, 3))
-    low, median, high = (short(ordered[i - half : i + half + 1].mean()) for i in places)
+    low, median, high = (format_number(ordered[i - half : i + half + 1].mean()) for i in places)
     return f"{median} ({low} to {high})"
 
 
-def short(number: float) -> str:
+def format_number(number: float) -> str:
     """Three significant digits, or a whole number."""
     return f"{number:,.0f}" if abs(number) >= 100 else f"{number + 0.0:.3g}"

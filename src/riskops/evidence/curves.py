@@ -6,14 +6,14 @@ import numpy as np
 
 from riskops.core.arrays import Floats, Ints
 from riskops.core.masking import SMALLEST_COUNT
-from riskops.evidence.predictions import Predictions, is_enough
-from riskops.evidence.risk_groups import Grouped
+from riskops.evidence.predictions import Predictions, has_enough_events
+from riskops.evidence.risk_groups import RiskGroupData
 from riskops.stats.decisions import net_benefit_curve
 from riskops.stats.incidence import LifeTable
-from riskops.stats.numerics import quietly
+from riskops.stats.numerics import numeric_context
 from riskops.stats.outcomes import EVENT
 from riskops.stats.sample import Sample
-from riskops.stats.smooth import CalibrationCurve, equal_groups
+from riskops.stats.smooth import CalibrationCurve, quantile_groups
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,11 @@ class Plots:
     incidence: dict[str, dict[str, Line]] = field(default_factory=dict)
 
 
-@quietly()
-def draw(p: Predictions, groups: dict[str, Grouped]) -> Plots:
+@numeric_context()
+def draw(p: Predictions, groups: dict[str, RiskGroupData]) -> Plots:
     p = p.once
     applies = ~np.isnan(p.baselines[0].points) if p.baselines else np.zeros(len(p.risk), dtype=bool)
-    both = p[applies] if is_enough(p.sample.event[applies]) else None
+    both = p[applies] if has_enough_events(p.sample.event[applies]) else None
     sample = (both or p).sample
     rate = sample.incidence().value
     reach = max(_top(p.risk), 2 * rate, *(1.2 * flags.cutoff for flags in p.flags.values()))
@@ -83,7 +83,7 @@ def merged(*tallies: np.ndarray) -> Ints:
 
 def binned(values: Floats, most: int) -> Ints:
     """Each row's bin by quantile, from 0, with no bin small or empty."""
-    group = equal_groups(values, most, np.ones(len(values)))
+    group = quantile_groups(values, most, np.ones(len(values)))
     return merged(np.bincount(group))[group]
 
 
@@ -114,7 +114,7 @@ def _curves(sample: Sample, points: Floats, risk: Floats, cutoffs: Floats) -> Cu
 
 
 def _tenths(sample: Sample, risk: Floats) -> Line:
-    tenth = equal_groups(risk, 10, sample.sampling)
+    tenth = quantile_groups(risk, 10, sample.sampling)
     place = merged(np.bincount(tenth, sample.event), np.bincount(tenth, ~sample.event))[tenth]
     table = LifeTable.of(sample, place, place.max() + 1)
     return Line(np.bincount(place, sample.sampling * risk) / table.sizes, table.incidence()[:, -1])
@@ -127,7 +127,7 @@ def _spread(p: Predictions) -> Line:
     return Line(ends, shares * (np.bincount(place, minlength=len(ends)) >= SMALLEST_COUNT))
 
 
-def _incidence(grouped: Grouped) -> dict[str, Line]:
+def _incidence(grouped: RiskGroupData) -> dict[str, Line]:
     """Each curve is read off at round times, far enough apart for no step to be a few patients."""
     table = LifeTable.of(grouped.sample, grouped.group, grouped.group.max() + 1)
     times = np.linspace(0, grouped.sample.outcomes.window, 31)[1:]

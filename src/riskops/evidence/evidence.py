@@ -2,41 +2,41 @@
 
 from riskops.core.frozen import Frozen
 from riskops.stats.estimate import Estimate
-from riskops.stats.performance import Figures as Figures
+from riskops.stats.performance import Estimates as Estimates
 
 
-class Counted(Frozen):
+class GroupCounts(Frozen):
     """Counts are None where masked, and a group that is too small has no figures."""
 
     rows: int | None
     events: int | None
 
 
-class Judged(Counted):
-    model: Figures = {}
+class ModelMetrics(GroupCounts):
+    model: Estimates = {}
 
 
-class Paired(Judged):
-    baseline: Figures = {}
-    difference: Figures = {}
+class PairedMetrics(ModelMetrics):
+    baseline: Estimates = {}
+    difference: Estimates = {}
     """Model minus baseline, on the rows where the baseline applies."""
 
 
-class Comparison(Paired):
+class BaselineComparison(PairedMetrics):
     """The model and one baseline, both on the rows where that baseline applies."""
 
-    elsewhere: Judged | None = None
+    elsewhere: ModelMetrics | None = None
     """The model on the other rows, if there are any."""
 
 
-class Contender(Frozen):
+class AlgorithmComparison(Frozen):
     """One algorithm's best trial, and its lead over each other's on the same outer folds."""
 
-    model: Figures
-    minus: dict[str, Figures]
+    model: Estimates
+    minus: dict[str, Estimates]
 
 
-class RiskGroup(Counted):
+class RiskGroup(GroupCounts):
     risk: Estimate | None = None
     hazard_ratio: Estimate | None = None
     """Against the lowest group that has enough events, whose own is 1 with no interval."""
@@ -50,14 +50,14 @@ class RiskGroups(Frozen):
     proportional_hazards_p: float | None = None
 
 
-class Evidence(Paired):
+class Evidence(PairedMetrics):
     """`model` is on all rows; `baseline` and `difference` are those of the first baseline."""
 
-    baselines: dict[str, Comparison] = {}
-    thresholds: dict[str, Figures] = {}
-    deciles: dict[str, Figures] = {}
+    baselines: dict[str, BaselineComparison] = {}
+    thresholds: dict[str, Estimates] = {}
+    deciles: dict[str, Estimates] = {}
     subgroups: dict[str, dict[str, "Evidence"]] = {}
     parts: dict[str, "Evidence"] = {}
     risk_groups: dict[str, RiskGroups] = {}
-    algorithms: dict[str, Contender] = {}
+    algorithms: dict[str, AlgorithmComparison] = {}
     external: dict[str, "Evidence"] = {}

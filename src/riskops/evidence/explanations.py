@@ -7,7 +7,7 @@ import numpy as np
 from riskops.cohort import Rows
 from riskops.core.arrays import Floats, Ints
 from riskops.core.masking import SMALLEST_COUNT
-from riskops.evidence.characteristics import short
+from riskops.evidence.characteristics import format_number
 from riskops.evidence.curves import binned
 from riskops.model import RiskModel
 from riskops.stats.importance import agreement, leading, rank_correlation
@@ -32,7 +32,7 @@ class Driver:
 @dataclass(frozen=True)
 class Explanations:
     rows: int
-    drivers: tuple[Driver, ...]
+    top_features: tuple[Driver, ...]
     agreement: float | None
     """The rank correlation of the drivers' importance on seen and unseen rows."""
     means: tuple[float, ...] = ()
@@ -95,7 +95,7 @@ def _dependence(values: Floats, shap: Floats, levels: tuple[str, ...] | None) ->
         if np.count_nonzero(~np.isnan(distinct)) > _MAX_BINS:
             place[known] = binned(values[known], _MAX_BINS)
         groups = (known & (place == i) for i in np.unique(place[known]))
-        bins = {short(values[rows].mean()): rows for rows in groups}
+        bins = {format_number(values[rows].mean()): rows for rows in groups}
     bins["(missing)"] = ~known
     return {
         label: float(shap[rows].mean())

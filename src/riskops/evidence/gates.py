@@ -25,7 +25,7 @@ class GateResult(Frozen):
         )
 
 
-def judge_gates(gates: Mapping[str, str], evidence: Evidence) -> list[GateResult]:
+def evaluate_gates(gates: Mapping[str, str], evidence: Evidence) -> list[GateResult]:
     """A gate that is unknown fails."""
     tree = evidence.model_dump()
 

@@ -92,6 +92,6 @@ def counts(event: Bools) -> dict[str, int | None]:
     return {"rows": masked(rows), "events": None if is_small(rows - events) else masked(events)}
 
 
-def is_enough(event: Bools) -> bool:
+def has_enough_events(event: Bools) -> bool:
     """Whether there are enough cases and non-cases for any figure to be shown."""
     return bool(min(event.sum(), (~event).sum()) >= SMALLEST_COUNT)

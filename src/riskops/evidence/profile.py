@@ -11,7 +11,7 @@ from riskops.core.frozen import Frozen
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.model import RiskModel
 from riskops.model.cutoffs import Cutoff
-from riskops.model.encoding import Encoded
+from riskops.model.encoding import EncodedFeature
 
 MISSING = 0
 _BINS = 20
@@ -94,7 +94,7 @@ def rows_present(sparse: csr_array) -> Ints:
     return np.bincount(sparse.indices[sparse.data != 0], minlength=sparse.shape[1])
 
 
-def feature_histogram(feature: Encoded, values: Floats) -> Histogram:
+def feature_histogram(feature: EncodedFeature, values: Floats) -> Histogram:
     if feature.levels is not None:
         return Histogram(name=feature.name, kind="category", levels=feature.levels).filled(values)
     edges: tuple[float, ...] = ()

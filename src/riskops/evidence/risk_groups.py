@@ -7,15 +7,15 @@ import numpy as np
 from riskops.core.arrays import Floats, Ints
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.evidence.evidence import RiskGroup, RiskGroups
-from riskops.evidence.predictions import counts, is_enough
+from riskops.evidence.predictions import counts, has_enough_events
 from riskops.stats.cox import CoxRegression
 from riskops.stats.estimate import Estimate
-from riskops.stats.numerics import quietly
+from riskops.stats.numerics import numeric_context
 from riskops.stats.sample import Sample
 
 
 @dataclass(frozen=True)
-class Grouped:
+class RiskGroupData:
     """Each row once, with one outcome."""
 
     sample: Sample
@@ -29,11 +29,11 @@ class Grouped:
         return bool((outcomes.time < outcomes.window).any() and (self.sample.sampling == 1).all())
 
 
-@quietly()
-def assess_groups(grouped: Grouped) -> RiskGroups:
+@numeric_context()
+def assess_groups(grouped: RiskGroupData) -> RiskGroups:
     """A group with few events, or few without, shows no figure and is left out of the Cox fit."""
     parts = {int(g): grouped.sample[grouped.group == g] for g in np.unique(grouped.group)}
-    shown = [g for g, part in parts.items() if is_enough(part.event)]
+    shown = [g for g, part in parts.items() if has_enough_events(part.event)]
     ratios: dict[int, Estimate | None] = {}
     trend, p = None, None
     if grouped.has_times and len(shown) > 1:
@@ -61,7 +61,7 @@ def assess_groups(grouped: Grouped) -> RiskGroups:
     )
 
 
-def _fit(grouped: Grouped, rows: np.ndarray, terms: np.ndarray) -> CoxRegression:
+def _fit(grouped: RiskGroupData, rows: np.ndarray, terms: np.ndarray) -> CoxRegression:
     """A covariate that tells nothing of its own among the cases is left out."""
     sample, design = grouped.sample[rows], terms[rows].astype(np.float64)
     for column in grouped.covariates[rows].T:

@@ -11,8 +11,8 @@ from riskops.core.errors import DataError
 from riskops.core.findings import Finding, FindingCode
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.core.settings import Settings
-from riskops.evidence.corrections import flags_of, site_splits
 from riskops.evidence.predictions import Levels
+from riskops.evidence.recalibration import flags_of, site_splits
 from riskops.evidence.study import Evaluation, Study
 from riskops.model import RiskModel
 from riskops.sources.tables.raw import Tabular
@@ -87,7 +87,7 @@ def with_range_findings(site: Study, model: RiskModel) -> Study:
     return replace(site, dataset=dataset.noting(*found))
 
 
-def judge_at(
+def evaluate_at_site(
     site: Study, model: RiskModel, source: tuple[Dataset, np.ndarray] | None = None
 ) -> Evaluation:
     """A baseline's points become risks on the `source` rows, or else on the site's other folds."""

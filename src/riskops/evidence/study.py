@@ -17,14 +17,14 @@ from riskops.evidence.assess import MAX_LEVELS, assess
 from riskops.evidence.curves import Plots, draw
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.predictions import BaselineValues, Flags, Levels, Predictions
-from riskops.evidence.risk_groups import Grouped, assess_groups
+from riskops.evidence.risk_groups import RiskGroupData, assess_groups
 from riskops.model.cutoffs import Cutoff
 from riskops.sources.tables.raw import Tabular
 from riskops.spec import Spec
 from riskops.spec.analyses import MAIN_OUTCOME
 from riskops.stats.outcomes import Outcomes
 from riskops.stats.sample import Sample
-from riskops.stats.smooth import equal_groups
+from riskops.stats.smooth import quantile_groups
 from riskops.training.results import HeldOut
 
 
@@ -35,7 +35,7 @@ class Evaluation:
     """None if there are too few events for any figure."""
 
 
-def evaluate_predictions(p: Predictions, groups: dict[str, Grouped]) -> Evaluation:
+def evaluate_predictions(p: Predictions, groups: dict[str, RiskGroupData]) -> Evaluation:
     evidence = assess(p)
     if not evidence.model:
         return Evaluation(evidence, None)
@@ -97,12 +97,12 @@ class Study:
     def evaluate(self, held: HeldOut, cutoffs: dict[str, Cutoff]) -> Evaluation:
         p = self._predictions(held, cutoffs)
         once, rows = p.once, held.rows[held.repeat == 0]
-        group = equal_groups(once.risk, self.spec.analyses.risk_groups, once.sample.sampling)
-        groups = {MAIN_OUTCOME: Grouped(once.sample, group, self.covariates[rows])}
+        group = quantile_groups(once.risk, self.spec.analyses.risk_groups, once.sample.sampling)
+        groups = {MAIN_OUTCOME: RiskGroupData(once.sample, group, self.covariates[rows])}
         for name, (places, outcomes) in self.others.items():
             if (known := places[rows] >= 0).any():
                 sample = replace(once.sample[known], outcomes=outcomes[places[rows[known]]])
-                groups[name] = Grouped(sample, group[known], self.covariates[rows[known]])
+                groups[name] = RiskGroupData(sample, group[known], self.covariates[rows[known]])
         return evaluate_predictions(p, groups)
 
     def unscored(self) -> dict[str, dict[str, int]]:

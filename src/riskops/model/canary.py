@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from riskops.cohort import CohortPlan, Rows
 from riskops.cohort.plan import Feature, Membership
 from riskops.core.frozen import Frozen
-from riskops.model.encoding import Encoding, describe
+from riskops.model.encoding import Encoding, fit_feature_encoding
 from riskops.sources.tables.columns import ARROW_TYPES, ColumnKind
 
 _ROWS = 8
@@ -56,7 +56,7 @@ class Canary(Frozen):
 def _draw(input_: Feature, real: Rows, rng: np.random.Generator) -> list[Any]:
     if input_.kind == "time":
         return [f"{year}-06-15" for year in rng.integers(1990, 2030, _ROWS)]
-    seen = describe(input_, real.values[input_.name])
+    seen = fit_feature_encoding(input_, real.values[input_.name])
     choices: list[Any] = list(seen.levels or [])
     if input_.kind == "boolean":
         choices = [False, True]

@@ -22,7 +22,7 @@ OTHER = 0
 """The code of every level too rare to learn from, or to name in a stored model."""
 
 
-class Encoded(Frozen):
+class EncodedFeature(Frozen):
     """One dense feature."""
 
     name: str
@@ -58,13 +58,15 @@ class Encoded(Frozen):
 class Encoding(Frozen):
     """Learns nothing that a fold could profit from: each fold pools its own rare levels again."""
 
-    dense: tuple[Encoded, ...]
+    dense: tuple[EncodedFeature, ...]
     sparse: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, features: tuple[Feature, ...], rows: Rows) -> Self:
         return cls(
-            dense=tuple(describe(f, rows.values[f.name]) for f in features if not f.sparse),
+            dense=tuple(
+                fit_feature_encoding(f, rows.values[f.name]) for f in features if not f.sparse
+            ),
             sparse=tuple(feature.name for feature in features if feature.sparse),
         )
 
@@ -153,19 +155,19 @@ def one_batch(table: pa.Table) -> pa.RecordBatch:
     return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
 
 
-def describe(feature: Feature, values: pa.ChunkedArray) -> Encoded:
+def fit_feature_encoding(feature: Feature, values: pa.ChunkedArray) -> EncodedFeature:
     ever_missing = values.null_count > 0
     if feature.categorical:
         counts = pc.value_counts(values.cast(pa.string()).drop_null()).to_pylist()
         levels = sorted(level["values"] for level in counts if level["counts"] >= SMALLEST_COUNT)
-        return Encoded(name=feature.name, levels=tuple(levels), ever_missing=ever_missing)
+        return EncodedFeature(name=feature.name, levels=tuple(levels), ever_missing=ever_missing)
     ends = pc.min_max(values.cast(pa.float64())).as_py()
     if ends["min"] is None:
-        return Encoded(name=feature.name, ever_missing=True)
+        return EncodedFeature(name=feature.name, ever_missing=True)
     spread = ends["max"] - ends["min"] or abs(ends["max"]) or 1.0
     step = 10.0 ** math.floor(math.log10(spread / 5))
     low, high = math.floor(ends["min"] / step) * step, math.ceil(ends["max"] / step) * step
-    return Encoded(
+    return EncodedFeature(
         name=feature.name,
         low=min(float(f"{low:.12g}"), ends["min"]),
         high=max(float(f"{high:.12g}"), ends["max"]),

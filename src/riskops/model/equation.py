@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from riskops.model.encoding import OTHER, Encoded, Encoding
+from riskops.model.encoding import OTHER, EncodedFeature, Encoding
 from riskops.model.learners.linear import LinearFit
 from riskops.model.predictor import Predictor
 from riskops.model.preprocessor import Category
@@ -30,7 +30,7 @@ def coefficients(encoding: Encoding, predictor: Predictor) -> dict[str, float]:
     return {"(intercept)": float(intercept), **dict(zip(names, slopes.tolist(), strict=True))}
 
 
-def _levels(feature: Encoded, category: Category) -> list[str]:
+def _levels(feature: EncodedFeature, category: Category) -> list[str]:
     labels = ["missing", *["other"] * (OTHER + 1), *(feature.levels or ())]
     named = dict(zip(category.codes, labels, strict=False))
     if category.other:

@@ -10,7 +10,7 @@ from riskops.core.arrays import Floats
 from riskops.core.masking import SMALLEST_COUNT, masked, show_count
 from riskops.evidence.assess import assess
 from riskops.evidence.evidence import Evidence
-from riskops.evidence.predictions import Flags, Levels, Predictions, is_enough
+from riskops.evidence.predictions import Flags, Levels, Predictions, has_enough_events
 from riskops.evidence.profile import Histogram, Profile
 from riskops.model.cutoffs import Cutoff
 from riskops.monitoring.check_result import CheckResult
@@ -21,9 +21,9 @@ from riskops.monitoring.outcomes import OutcomeProgress, complete_enough
 from riskops.monitoring.window import Window
 from riskops.stats.discrimination import auroc
 from riskops.stats.estimate import Estimate
-from riskops.stats.numerics import quietly
+from riskops.stats.numerics import numeric_context
 from riskops.stats.sample import Sample
-from riskops.stats.smooth import equal_groups
+from riskops.stats.smooth import quantile_groups
 
 TREATED = "treated because of a flag"
 _EXPLAINED_ROWS = 1000
@@ -52,7 +52,7 @@ class Review:
         return sorted(found, key=lambda f: (f.effect is not None, -abs(f.effect or 0), -f.size))
 
 
-@quietly()
+@numeric_context()
 def review(window: Window, bundle: Bundle) -> Review:
     result = Review(rows=int(window.recent.sum()), notes=list(window.notes))
     _check_recent(result, window, bundle)
@@ -167,10 +167,10 @@ def _check_outcomes(result: Review, window: Window, bundle: Bundle) -> None:
 
 def _curve(p: Predictions) -> Iterator[tuple[float, Estimate]]:
     """Tenths of risk, each merged with the next until it has enough cases and non-cases."""
-    tenths, first = equal_groups(p.risk, 10, p.sample.sampling), 0
+    tenths, first = quantile_groups(p.risk, 10, p.sample.sampling), 0
     for last in range(10):
         rows, rest = (tenths >= first) & (tenths <= last), p.sample.event[tenths > last]
-        if is_enough(p.sample.event[rows]) and (not len(rest) or is_enough(rest)):
+        if has_enough_events(p.sample.event[rows]) and (not len(rest) or has_enough_events(rest)):
             part, first = p.sample[rows], last + 1
             if observed := part.incidence().proportion(part.clusters, len(part)):
                 yield float(p.risk[rows].mean()), observed

@@ -10,13 +10,13 @@ from evidently.legacy.renderers import html_widgets as show
 
 from riskops.core.arrays import Floats
 from riskops.core.masking import SMALLEST_COUNT, show_count
-from riskops.evidence.characteristics import short
+from riskops.evidence.characteristics import format_number
 from riskops.evidence.evidence import Evidence
+from riskops.evidence.labels import show_estimate
 from riskops.evidence.profile import Histogram
-from riskops.evidence.wording import show_estimate
 from riskops.monitoring.review import Review
 from riskops.stats.estimate import Estimate
-from riskops.stats.performance import Figures
+from riskops.stats.performance import Estimates
 
 _MAX_PLOTS = 8
 _MAX_BARS = 25
@@ -135,7 +135,11 @@ def _histogram(h: Histogram, counts: Floats) -> Any:
         band = ((np.cumsum(inside) - inside / 2) / inside.sum() * _BANDS).astype(np.int64)
         firsts = np.unique(band, return_index=True)[1]
         edges = [*np.array(h.edges)[firsts], h.edges[-1]]
-        names = ["below", *(f"{short(a)} to {short(b)}" for a, b in pairwise(edges)), "above"]
+        names = [
+            "below",
+            *(f"{format_number(a)} to {format_number(b)}" for a, b in pairwise(edges)),
+            "above",
+        ]
         starts = [0, 1, *(2 + firsts), h.width - 1]
         usual, counts = np.add.reduceat(usual, starts), np.add.reduceat(counts, starts)
     else:
@@ -162,7 +166,7 @@ def _plot(title: str, data: Any, layout: dict[str, Any]) -> Any:
     return show.plotly_data(title=plain(title), data=data, layout=_ROOMY | layout, size=half)
 
 
-def _cells(figures: Figures, names: Iterable[str]) -> list[str]:
+def _cells(figures: Estimates, names: Iterable[str]) -> list[str]:
     return [show_estimate(figures.get(name)) for name in names]
 
 

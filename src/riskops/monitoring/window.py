@@ -72,7 +72,7 @@ def window_from_log(
             known = known.otherwise(outcomes.known_from_dataset(dataset, place))
         except RiskopsError as error:
             notes.append(f"Outcomes could not be read from the source. {error}")
-    seen = FittedRows(plan, settings).among(rows, bundle.lineage)
+    seen = FittedRows(plan, settings).contains(rows, bundle.lineage)
     comparators = [_baseline(b.name, log["baseline"].to_numpy(), b.is_risk) for b in _first(bundle)]
     for name, theirs in challengers.items():
         ids = log["prediction_id"].combine_chunks(), theirs["champion_prediction_id"]
@@ -105,7 +105,7 @@ def window_from_data(
     rows = Rows.joined(builder.read(data))
     rows = rows.take(np.flatnonzero(rows.membership.in_cohort.fill_null(True)))
     nobody, times = np.zeros(len(rows), dtype=bool), rows.index_time.to_numpy(zero_copy_only=False)
-    seen = fitted.among(rows, bundle.lineage)
+    seen = fitted.contains(rows, bundle.lineage)
     known, notes = ObservedOutcomes(Outcomes.binary(nobody), nobody, ~nobody), []
     try:
         dataset = builder.dataset(spec, data)
@@ -113,7 +113,7 @@ def window_from_data(
         notes.append("The data lacks a column that the outcome needs.")
     else:
         known = outcomes.known_from_dataset(dataset, outcomes.find(rows.keys, dataset.rows.keys))
-        if not fitted.is_kept(bundle.digest):
+        if not fitted.is_saved(bundle.digest):
             as_trained = dataset
             if spec != bundle.spec:
                 as_trained = builder.dataset(bundle.spec, data)

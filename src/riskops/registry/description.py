@@ -7,7 +7,7 @@ from typing import Any
 
 from riskops.artifact.bundle import FOLDER, MODEL_PATH, REPORT, Bundle
 from riskops.core.masking import show_count
-from riskops.evidence.wording import HEADLINE, LABELS, show_estimate
+from riskops.evidence.labels import HEADLINE, LABELS, show_estimate
 from riskops.registry.policy import PolicyVerdict
 from riskops.registry.state import CHAMPION, Version
 

@@ -12,7 +12,7 @@ from riskops.core.expressions import Expression
 from riskops.core.frozen import Frozen
 from riskops.core.settings import Settings
 from riskops.core.validation import validate
-from riskops.evidence.gates import GateResult, judge_gates
+from riskops.evidence.gates import GateResult, evaluate_gates
 from riskops.spec.gates import evidence_shape, gate_faults
 
 _MARKS: dict[Mark, str] = {
@@ -45,8 +45,8 @@ class Policy(Frozen):
 
     def judge(self, bundle: Bundle) -> PolicyVerdict:
         return PolicyVerdict(
-            own=judge_gates(bundle.spec.gates, bundle.evidence),
-            policy=judge_gates(self.gates, bundle.evidence),
+            own=evaluate_gates(bundle.spec.gates, bundle.evidence),
+            policy=evaluate_gates(self.gates, bundle.evidence),
             marks=[mark for mark in bundle.record.marks if mark in self.refuse],
         )
 

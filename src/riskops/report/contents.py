@@ -9,7 +9,7 @@ from riskops.core.arrays import Ints
 from riskops.core.findings import Finding
 from riskops.evidence.characteristics import Characteristic, characteristics, missingness
 from riskops.evidence.curves import Plots
-from riskops.evidence.evidence import Counted, Evidence
+from riskops.evidence.evidence import Evidence, GroupCounts
 from riskops.evidence.explanations import Explanations
 from riskops.evidence.gates import GateResult
 from riskops.evidence.predictions import counts
@@ -21,9 +21,9 @@ from riskops.stats.sample_size import SampleSize
 
 @dataclass(frozen=True)
 class CohortSummary:
-    size: Counted
+    size: GroupCounts
     rows: int
-    development: Counted
+    development: GroupCounts
     """The rows that the model was fitted to; at a site, all."""
     patients: int
     """Of those rows."""
@@ -39,9 +39,9 @@ class CohortSummary:
         dataset = study.dataset
         fitted = slice(None) if development is None else development
         return cls(
-            size=Counted(**counts(dataset.outcomes.event)),
+            size=GroupCounts(**counts(dataset.outcomes.event)),
             rows=len(dataset),
-            development=Counted(**counts(dataset.outcomes.event[fitted])),
+            development=GroupCounts(**counts(dataset.outcomes.event[fitted])),
             patients=len(set(dataset.rows.patients[fitted].tolist())),
             censored=int(dataset.outcomes.censored.sum()),
             features=len(dataset.plan.features),
@@ -53,7 +53,7 @@ class CohortSummary:
 
 
 @dataclass(frozen=True)
-class Contents:
+class ReportContents:
     title: str
     kind: str
     basis: str
@@ -70,3 +70,5 @@ class Contents:
     explanations: Explanations | None = None
     sites: dict[str, tuple[CohortSummary, Plots | None]] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
+    is_cross_validated: bool = False
+    """Whether the metrics come from pooled outer folds, whose intervals are too narrow."""

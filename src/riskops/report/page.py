@@ -13,15 +13,15 @@ from riskops.core.durations import format_duration
 from riskops.core.files import write_private
 from riskops.core.masking import SMALLEST_COUNT, is_small, show_count
 from riskops.core.settings import Settings
-from riskops.evidence.wording import CAUTIONS, HEADLINE, LABELS
+from riskops.evidence.labels import CAUTIONS, HEADLINE, LABELS
 from riskops.report import charts, verdict
-from riskops.report.contents import Contents
+from riskops.report.contents import ReportContents
 from riskops.spec.analyses import MAIN_OUTCOME
 
 _UNITS = {"y": "year", "d": "day", "h": "hour", "min": "minute"}
 
 
-def render_report(contents: Contents) -> str:
+def render_report(contents: ReportContents) -> str:
     page = _templates().get_template("report.html")
     judged = (contents.evidence, *contents.evidence.external.values())
     return page.render(
@@ -33,7 +33,7 @@ def render_report(contents: Contents) -> str:
     )
 
 
-def keep_report(name: str, page: bytes, settings: Settings) -> Path:
+def save_report(name: str, page: bytes, settings: Settings) -> Path:
     """Save a copy to open in a browser."""
     file = settings.home / "reports" / f"{name}.html"
     file.parent.mkdir(parents=True, exist_ok=True)

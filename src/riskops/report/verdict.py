@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from riskops.evidence.evidence import Evidence, Figures
-from riskops.report.contents import Contents
+from riskops.evidence.evidence import Estimates, Evidence
+from riskops.report.contents import ReportContents
 from riskops.stats.estimate import Estimate
 
 Tone = Literal["good", "unsure", "bad", "plain"]
@@ -39,7 +39,7 @@ def headline(evidence: Evidence) -> Sentence:
     return Sentence("", "The model is not shown to rank better than the baseline.", "unsure")
 
 
-def conclusions(contents: Contents) -> Iterator[Sentence]:
+def conclusions(contents: ReportContents) -> Iterator[Sentence]:
     evidence = contents.evidence
     if "auroc" not in evidence.model:
         return
@@ -97,7 +97,7 @@ def _is_off(ratio: Estimate | None) -> bool:
     return bool(ratio and _side(ratio, 1) and not _CLOSE[0] <= ratio.estimate <= _CLOSE[1])
 
 
-def _calibration(figures: Figures) -> Sentence:
+def _calibration(figures: Estimates) -> Sentence:
     level, slope = figures.get("oe_ratio"), figures.get("calibration_slope")
     if level is None or slope is None:
         return Sentence("Calibration", "It could not be estimated.", "unsure")

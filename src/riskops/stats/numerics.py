@@ -10,7 +10,7 @@ _LIBRARIES = ThreadpoolController()
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
+def numeric_context() -> Iterator[None]:
     """A figure that does not exist comes out as NaN, with no warning.
 
     BLAS keeps to one thread: the products here are many and thin, and threads only wait on them.

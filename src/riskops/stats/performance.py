@@ -14,11 +14,11 @@ from riskops.stats.estimate import Estimate, Linearised, ratio, within_unit
 from riskops.stats.sample import Sample
 from riskops.stats.smooth import CalibrationCurve, expected_calibration_error
 
-Figures = dict[str, Estimate]
+Estimates = dict[str, Estimate]
 """Statistics by name. One that does not exist for these rows is left out."""
 
 
-def existing(figures: dict[str, Estimate | None]) -> Figures:
+def existing(figures: dict[str, Estimate | None]) -> Estimates:
     return {name: figure for name, figure in figures.items() if figure}
 
 
@@ -52,7 +52,7 @@ class Performance:
         return found
 
     @cached_property
-    def figures(self) -> Figures:
+    def figures(self) -> Estimates:
         sample, risk, clusters = self.sample, self.risk, self.sample.clusters
         scales: dict[str, Callable[[float], float]] = {"scaled_brier": float}
         found = {
@@ -73,7 +73,7 @@ class Performance:
             }
         return existing(found)
 
-    def minus(self, other: "Performance") -> Figures:
+    def minus(self, other: "Performance") -> Estimates:
         """Differences on the same rows, with the continuous NRI and the IDI."""
         ours, theirs = self.comparable, other.comparable
         found = {name: ours[name] - theirs[name] for name in ours if name in theirs}

@@ -23,7 +23,7 @@ def quantiles(values: Floats, shares: Floats, weight: Floats) -> Floats:
     return np.quantile(values, shares, weights=weight, method="inverted_cdf")
 
 
-def equal_groups(values: Floats, count: int, weight: Floats) -> Ints:
+def quantile_groups(values: Floats, count: int, weight: Floats) -> Ints:
     """Each row's group by quantile, from 0. Equal values stay together, so some may be empty."""
     return np.searchsorted(quantiles(values, np.arange(1, count) / count, weight), values)
 

@@ -20,18 +20,18 @@ class FittedRows:
     def __init__(self, plan: CohortPlan, settings: Settings) -> None:
         self._plan, self._folder = plan, settings.private_folder("fitted")
 
-    def keep(self, rows: Rows, digest: str) -> None:
+    def save(self, rows: Rows, digest: str) -> None:
         hashes = {
             "row": _hashes(rows, self._plan, True),
             "features": _hashes(rows, self._plan, False),
         }
         write_table([pa.table(hashes)], self._file(digest))
 
-    def among(self, rows: Rows, digests: Iterable[str]) -> Bools:
+    def contains(self, rows: Rows, digests: Iterable[str]) -> Bools:
         """The rows that some versions were fitted to, as far as this private store knows."""
-        return np.isin(_hashes(rows, self._plan, True), self._kept(digests, "row"))
+        return np.isin(_hashes(rows, self._plan, True), self._load(digests, "row"))
 
-    def is_kept(self, digest: str) -> bool:
+    def is_saved(self, digest: str) -> bool:
         """False for a version that was trained on another machine."""
         return self._file(digest).exists()
 
@@ -40,7 +40,7 @@ class FittedRows:
 
         Rows are known by their ids and features; or, under other ids, by their features alone.
         """
-        fitted, features = self._kept(digests, "features"), _hashes(rows, self._plan, False)
+        fitted, features = self._load(digests, "features"), _hashes(rows, self._plan, False)
         if not len(fitted):
             return 0.0
         if np.array_equal(np.sort(fitted), np.sort(features)):
@@ -51,14 +51,14 @@ class FittedRows:
         # Good and Turing's chance that a new row has features that development saw just once.
         once = 2 * (copies == 2).sum() / len(fitted)
         return max(
-            _excess(self.among(rows, digests), agreeing, len(fitted)),
+            _excess(self.contains(rows, digests), agreeing, len(fitted)),
             _excess(np.isin(features, patterns[copies == 1]), once, len(fitted)),
         )
 
     def _file(self, digest: str) -> Path:
         return self._folder / f"{digest}.parquet"
 
-    def _kept(self, digests: Iterable[str], column: str) -> np.ndarray:
+    def _load(self, digests: Iterable[str], column: str) -> np.ndarray:
         files = filter(Path.exists, map(self._file, digests))
         found = [pyarrow.parquet.read_table(file)[column].to_numpy() for file in files]
         # A recalibration to the true prevalence has the very rows of the version that it corrects.

@@ -42,6 +42,6 @@ class Training:
     """What a reviewer should know about how the model was fitted."""
 
     @property
-    def judged(self) -> HeldOut:
+    def test_predictions(self) -> HeldOut:
         """The predictions that the evidence rests on."""
         return self.holdout or self.outer

@@ -11,7 +11,7 @@ from riskops.sources.tables.writing import write_table
 from riskops.training.results import Training
 
 
-def keep_held_out(dataset: Dataset, training: Training, digest: str, settings: Settings) -> None:
+def save_held_out(dataset: Dataset, training: Training, digest: str, settings: Settings) -> None:
     """Save every held-out prediction under the digest of the version that it is evidence for."""
     pieces = []
     for held in filter(None, (training.outer, training.holdout)):

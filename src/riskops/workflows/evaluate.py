@@ -18,17 +18,17 @@ from riskops.core.masking import SMALLEST_COUNT
 from riskops.core.settings import Settings
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.predictions import BaselineValues, Flags, Levels, Predictions
-from riskops.evidence.risk_groups import Grouped
+from riskops.evidence.risk_groups import RiskGroupData
 from riskops.evidence.study import evaluate_predictions
 from riskops.model.cutoffs import Cutoff
-from riskops.report import Contents, keep_report, render_report
+from riskops.report import ReportContents, render_report, save_report
 from riskops.sources.tables.columns import Column, read_column
 from riskops.sources.tables.raw import RawTable, Tabular, read_table
 from riskops.spec.analyses import MAIN_OUTCOME
 from riskops.spec.data import CommandOptions, FileOptions
 from riskops.stats.outcomes import COMPETING, EVENT, NONE, Outcomes
 from riskops.stats.sample import Sample
-from riskops.stats.smooth import equal_groups
+from riskops.stats.smooth import quantile_groups
 
 
 class Evaluated(WithFindings):
@@ -114,7 +114,9 @@ def evaluate(
         flags={name: Flags(cutoff.flags(risks), cutoff.risk) for name, cutoff in cutoffs.items()},
         subgroups={n: Levels.of(table.text(n).fill_null(MISSING_LEVEL)) for n in _listed(group)},
     )
-    fifths = Grouped(sample, equal_groups(risks, 5, sample.sampling), np.empty((len(risks), 0)))
+    fifths = RiskGroupData(
+        sample, quantile_groups(risks, 5, sample.sampling), np.empty((len(risks), 0))
+    )
     evaluation = evaluate_predictions(p, {MAIN_OUTCOME: fifths})
     if not evaluation.evidence.model:
         raise DataError(
@@ -122,7 +124,7 @@ def evaluate(
             "window, and as many without it."
         )
     findings = tuple(_findings(p, table.numbers(outcome)))
-    contents = Contents(
+    contents = ReportContents(
         title=risk,
         kind="Evaluation of predictions",
         basis="the predictions supplied",
@@ -143,7 +145,7 @@ def evaluate(
         findings=findings,
         report=Path(report)
         if report
-        else keep_report(f"evaluation-{Path(raw.origin).stem}", page, settings),
+        else save_report(f"evaluation-{Path(raw.origin).stem}", page, settings),
     )
 
 

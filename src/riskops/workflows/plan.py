@@ -8,7 +8,7 @@ from riskops.cohort.checks.leaks import likely_leaks
 from riskops.core.findings import WithFindings
 from riskops.core.masking import masked
 from riskops.core.settings import Settings
-from riskops.evidence.evidence import Counted
+from riskops.evidence.evidence import GroupCounts
 from riskops.evidence.predictions import counts
 from riskops.evidence.sample_size import sample_size
 from riskops.stats.sample_size import SampleSize
@@ -24,7 +24,7 @@ class Plan(WithFindings):
     rows: int | None
     patients: int | None
     events: int | None
-    development: Counted
+    development: GroupCounts
     """Without the holdout."""
     attrition: tuple[AttritionStep, ...]
     features: tuple[str, ...]
@@ -44,7 +44,7 @@ def plan(spec: SpecLike, data: DataLocation = None, *, settings: Settings | None
         rows=masked(len(dataset)),
         patients=masked(len(np.unique(dataset.rows.patients))),
         events=masked(dataset.events),
-        development=Counted(**counts(dataset.outcomes.event[splits[0].train])),
+        development=GroupCounts(**counts(dataset.outcomes.event[splits[0].train])),
         attrition=dataset.attrition,
         features=tuple(feature.name for feature in dataset.plan.features),
         sample_size=sample_size(dataset),

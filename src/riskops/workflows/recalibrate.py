@@ -10,7 +10,7 @@ from riskops.core.errors import RiskopsError
 from riskops.core.expressions import names
 from riskops.core.findings import Finding, FindingCode
 from riskops.core.settings import Settings
-from riskops.evidence.corrections import at_prevalence, at_site
+from riskops.evidence.recalibration import recalibrate_at_site, recalibrate_to_prevalence
 from riskops.evidence.sites import open_sites
 from riskops.evidence.study import Study
 from riskops.registry.client import Registry
@@ -69,7 +69,7 @@ def _to_site(old: Bundle, data: Tabular, settings: Settings) -> tuple[Study, Tra
         "gates": {name: gate for name, gate in spec.gates.items() if name not in dropped},
     }
     study = replace(study, spec=spec.model_copy(update=changes))
-    training = at_site(study, old.model, old.record.final)
+    training = recalibrate_at_site(study, old.model, old.record.final)
     notes = [f"The gate `{name}` was dropped: it reads figures from elsewhere." for name in dropped]
     findings = (Finding.of(FindingCode.GATE_DROPPED, note) for note in notes)
     return study, replace(training, findings=(*training.findings, *findings))
@@ -98,4 +98,4 @@ def _to_prevalence(
         folds=record.folds,
         final=record.final,
     )
-    return study, at_prevalence(study, training, old.spec.prevalence)
+    return study, recalibrate_to_prevalence(study, training, old.spec.prevalence)

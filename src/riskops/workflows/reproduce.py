@@ -8,7 +8,7 @@ from riskops.core.errors import RiskopsError
 from riskops.core.frozen import Frozen
 from riskops.core.progress import Progress, silent
 from riskops.core.settings import Settings
-from riskops.evidence.corrections import at_prevalence
+from riskops.evidence.recalibration import recalibrate_to_prevalence
 from riskops.training import train_model
 from riskops.workflows.load import load
 from riskops.workflows.seal import open_study, seal
@@ -41,7 +41,9 @@ def reproduce(
     progress("Building the cohort", 0, 0)
     study, sites = open_study(sealed.spec, settings)
     dataset = study.dataset
-    again = seal(study, sites, at_prevalence(study, train_model(sealed.spec, dataset, progress)))
+    again = seal(
+        study, sites, recalibrate_to_prevalence(study, train_model(sealed.spec, dataset, progress))
+    )
     differences = dict(_differences(sealed.evidence.model_dump(), again.evidence.model_dump()))
     return Reproduced(
         name=loaded.version.name,

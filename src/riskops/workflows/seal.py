@@ -14,19 +14,19 @@ from riskops.core.settings import Settings
 from riskops.evidence.assess import compare_algorithms
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.explanations import explain
-from riskops.evidence.gates import judge_gates
-from riskops.evidence.predictions import is_enough
+from riskops.evidence.gates import evaluate_gates
+from riskops.evidence.predictions import has_enough_events
 from riskops.evidence.profile import build_profile
 from riskops.evidence.sample_size import sample_size
-from riskops.evidence.sites import judge_at, open_sites, with_range_findings
+from riskops.evidence.sites import evaluate_at_site, open_sites, with_range_findings
 from riskops.evidence.study import Study
 from riskops.model.equation import coefficients
 from riskops.registry.client import Registry
-from riskops.report import CohortSummary, Contents, keep_report, render_report
+from riskops.report import CohortSummary, ReportContents, render_report, save_report
 from riskops.spec import Spec
 from riskops.training import Training
 from riskops.training.fitted_rows import FittedRows
-from riskops.training.store import keep_held_out
+from riskops.training.store import save_held_out
 
 
 class Trained(WithFindings):
@@ -59,12 +59,13 @@ def seal(
 ) -> Bundle:
     """Work out the evidence and the report, and put them with the model."""
     spec, dataset, model, outer = study.spec, study.dataset, training.model, training.outer
-    evaluation = study.evaluate(training.judged, model.cutoffs)
+    evaluation = study.evaluate(training.test_predictions, model.cutoffs)
     sites = {name: with_range_findings(site, model) for name, site in sites.items()}
     external = {
-        n: judge_at(site, model, (dataset, training.development)) for n, site in sites.items()
+        n: evaluate_at_site(site, model, (dataset, training.development))
+        for n, site in sites.items()
     }
-    can_compare = is_enough(dataset.outcomes.event[outer.rows[outer.repeat == 0]])
+    can_compare = has_enough_events(dataset.outcomes.event[outer.rows[outer.repeat == 0]])
     compared = outer.algorithms if can_compare else {}
     more = {
         "external": {name: found.evidence for name, found in external.items()},
@@ -99,17 +100,18 @@ def seal(
     if unseen is None and sites:
         unseen = next(iter(sites.values())).dataset.rows
     explanations = explain(model, dataset.rows, training.development, unseen, training.agreement)
-    leading = [driver.name for driver in explanations.drivers]
-    contents = Contents(
+    leading = [driver.name for driver in explanations.top_features]
+    contents = ReportContents(
         title=spec.name,
         kind="Recalibration" if recalibrated_from else "Development and validation",
         basis="the holdout" if training.holdout else "cross-validation",
+        is_cross_validated=not training.holdout,
         evidence=evidence,
         plots=evaluation.plots,
         findings=record.findings,
         cutoffs=model.cutoffs,
         spec=spec,
-        gates=judge_gates(spec.gates, evidence),
+        gates=evaluate_gates(spec.gates, evidence),
         cohort=CohortSummary.of(study, leading, training.development),
         record=record,
         sample_size=sample_size(dataset),
@@ -127,10 +129,10 @@ def register(
     registry: Registry, study: Study, training: Training, bundle: Bundle, settings: Settings
 ) -> Trained:
     dataset = study.dataset
-    keep_held_out(dataset, training, bundle.digest, settings)
-    FittedRows(dataset.plan, settings).keep(dataset.rows.take(training.development), bundle.digest)
+    save_held_out(dataset, training, bundle.digest, settings)
+    FittedRows(dataset.plan, settings).save(dataset.rows.take(training.development), bundle.digest)
     version = registry.register(bundle)
-    gates = judge_gates(study.spec.gates, bundle.evidence)
+    gates = evaluate_gates(study.spec.gates, bundle.evidence)
     return Trained(
         name=version.name,
         version=version.number,
@@ -141,5 +143,5 @@ def register(
         objections=tuple(registry.objections(version)),
         findings=bundle.record.findings,
         coefficients=bundle.record.coefficients,
-        report=keep_report(f"{version.name}-{version.number}", bundle.files[REPORT], settings),
+        report=save_report(f"{version.name}-{version.number}", bundle.files[REPORT], settings),
     )

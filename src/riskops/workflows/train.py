@@ -5,7 +5,7 @@ from dataclasses import replace
 from riskops.core.findings import Finding, FindingCode
 from riskops.core.progress import Progress, silent
 from riskops.core.settings import Settings
-from riskops.evidence.corrections import at_prevalence
+from riskops.evidence.recalibration import recalibrate_to_prevalence
 from riskops.registry.client import Registry
 from riskops.training import train_model
 from riskops.training.checkpoints import Checkpoints
@@ -47,7 +47,9 @@ def train(
     registry = Registry(settings)
     registry.admit(spec.name)
     checkpoints = Checkpoints.for_run(spec, dataset, settings)
-    training = at_prevalence(study, train_model(spec, dataset, progress, cluster, checkpoints))
+    training = recalibrate_to_prevalence(
+        study, train_model(spec, dataset, progress, cluster, checkpoints)
+    )
     training = replace(training, findings=(*training.findings, *left_out))
     progress("Computing validation metrics", 0, 0)
     bundle = seal(study, sites, training, ("quick",) if quick else ())

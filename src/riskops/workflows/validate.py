@@ -14,10 +14,10 @@ from riskops.core.masking import SMALLEST_COUNT
 from riskops.core.settings import Settings
 from riskops.core.validation import validate as checked
 from riskops.evidence.evidence import Evidence
-from riskops.evidence.sites import judge_at, open_site, with_range_findings
+from riskops.evidence.sites import evaluate_at_site, open_site, with_range_findings
 from riskops.evidence.study import Study
 from riskops.registry.client import Registry
-from riskops.report import CohortSummary, Contents, keep_report, render_report
+from riskops.report import CohortSummary, ReportContents, render_report, save_report
 from riskops.sources.locations import site_at
 from riskops.sources.tables.raw import Tabular
 from riskops.spec.fields import locate
@@ -50,7 +50,7 @@ def validate(
     version = registry.resolve(model)
     bundle = registry.load(version)
     study = unseen_site(bundle, data, settings)
-    evaluation, dataset = judge_at(study, bundle.model), study.dataset
+    evaluation, dataset = evaluate_at_site(study, bundle.model), study.dataset
     site = site or (Path(str(data)).name.split(".")[0] if _is_path(data) else "") or "site"
     result = Validated(
         name=version.name,
@@ -62,7 +62,7 @@ def validate(
         findings=dataset.findings,
         data_fingerprint=dataset.fingerprint,
     )
-    contents = Contents(
+    contents = ReportContents(
         title=f"{version} at {site}",
         kind="External validation",
         basis="another site",
@@ -79,7 +79,7 @@ def validate(
     name = f"validation-{label}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
     registry.attach(version, f"{name}.html", page)
     registry.attach(version, f"{name}.json", result.model_dump_json(exclude={"report"}).encode())
-    report = keep_report(f"{version.name}-{version.number}-{name}", page, settings)
+    report = save_report(f"{version.name}-{version.number}-{name}", page, settings)
     return result.model_copy(update={"report": report})
 
 

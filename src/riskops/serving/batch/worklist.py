@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from riskops.cohort import Rows
 from riskops.core.arrays import Floats
 from riskops.core.durations import format_duration
-from riskops.evidence.wording import CAUTIONS
+from riskops.evidence.labels import CAUTIONS
 from riskops.model.risk_model import Scores
 from riskops.serving.reasons import main_reasons
 from riskops.serving.scorer import Scorer

@@ -27,7 +27,9 @@ _FEWEST_EVENTS = 25
 _EVENTS_FOR_A_SLOPE = 100
 
 
-def at_prevalence(study: Study, training: Training, before: float | None = None) -> Training:
+def recalibrate_to_prevalence(
+    study: Study, training: Training, before: float | None = None
+) -> Training:
     """Shift the log odds from the prevalence that the risks reflect to the one the spec states."""
     dataset, true = study.dataset, study.spec.prevalence
     if true is None:
@@ -62,7 +64,7 @@ def at_prevalence(study: Study, training: Training, before: float | None = None)
     )
 
 
-def at_site(study: Study, model: RiskModel, search: SearchResult) -> Training:
+def recalibrate_at_site(study: Study, model: RiskModel, search: SearchResult) -> Training:
     """Each row is judged under a correction, and cut-offs, learned from other patients."""
     dataset = study.dataset
     if min(dataset.events, len(dataset) - dataset.events) < _FEWEST_EVENTS:
