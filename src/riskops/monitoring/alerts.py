@@ -6,30 +6,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Literal
 
 from riskops.core.errors import RiskopsError
 from riskops.core.frozen import Frozen
+from riskops.core.migrations import Migrations
 from riskops.core.settings import Settings
 from riskops.monitoring.check_result import CheckResult
 
 REGISTRY = "the registry"
 """The destination that every change goes to, besides those in `notify`."""
 _ENOUGH_ROWS = 1000
-_TABLES = """
-CREATE TABLE IF NOT EXISTS alerts (
-    id INTEGER PRIMARY KEY, model TEXT, version INTEGER, topic TEXT, kind TEXT, variable TEXT,
-    message TEXT, status TEXT, rows INTEGER, since TEXT, opened_at TEXT, resolved_at TEXT,
-    acknowledged_by TEXT, reason TEXT
-);
-CREATE TABLE IF NOT EXISTS outbox (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, model TEXT, version INTEGER, destination TEXT,
-    content TEXT, attempts INTEGER DEFAULT 0, due REAL DEFAULT 0, error TEXT
-);
-CREATE TABLE IF NOT EXISTS watched (
-    model TEXT, version INTEGER, state TEXT, PRIMARY KEY (model, version)
-);
-"""
+_MIGRATIONS = Migrations(
+    "alerts", Path(__file__).with_name("migrations"), ("alerts", "outbox", "watched")
+)
 
 
 class Alert(Frozen):
@@ -69,9 +60,9 @@ def opened(settings: Settings) -> Iterator[sqlite3.Connection]:
     """One transaction, so that an alert never changes without its deliveries being queued."""
     file = settings.private_folder("monitoring") / "alerts.db"
     try:
+        _MIGRATIONS.upgrade_file(file, settings)
         with closing(sqlite3.connect(file, 30, isolation_level=None)) as db:
             db.row_factory = sqlite3.Row
-            db.executescript(_TABLES)
             with db:
                 db.execute("BEGIN IMMEDIATE")
                 yield db

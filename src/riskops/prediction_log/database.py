@@ -6,36 +6,20 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from riskops.core.errors import RiskopsError
+from riskops.core.migrations import Migrations
 from riskops.core.settings import Settings
 
 FORMAT = 1
+"""The file's `user_version`, which a revision raises if earlier releases must not write to it."""
 _WAIT_SECONDS = 10
-_TABLES = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS layouts (
-    model TEXT, version INTEGER, window_days REAL, variables BLOB, subgroups TEXT, sparse TEXT,
-    PRIMARY KEY (model, version)
-);
-CREATE TABLE IF NOT EXISTS batches (
-    batch INTEGER PRIMARY KEY, rows INTEGER, kept INTEGER, size INTEGER, variables BLOB
-);
-CREATE TABLE IF NOT EXISTS predictions (
-    cursor INTEGER PRIMARY KEY AUTOINCREMENT, prediction_id TEXT UNIQUE,
-    model TEXT, version INTEGER, logged_at INTEGER, caller TEXT, champion_prediction_id TEXT,
-    episode TEXT, id TEXT, subject TEXT, index_time INTEGER,
-    risk REAL, flags TEXT, baseline REAL, in_cohort INTEGER, not_scorable TEXT,
-    batch INTEGER, position INTEGER, superseded INTEGER DEFAULT 0
-);
-CREATE INDEX IF NOT EXISTS by_id ON predictions (model, id) WHERE id IS NOT NULL;
-CREATE TABLE IF NOT EXISTS outcomes (
-    model TEXT, episode TEXT, outcome TEXT, time INTEGER, treated INTEGER,
-    recorded_at INTEGER, caller TEXT, PRIMARY KEY (model, episode)
-);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+MIGRATIONS = Migrations(
+    "predictions",
+    Path(__file__).with_name("migrations"),
+    ("layouts", "batches", "predictions", "outcomes"),
+)
 
 
 class LogError(RiskopsError):
@@ -63,8 +47,9 @@ class LogDatabase:
                 )
             connection.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
-                "PRAGMA wal_autocheckpoint = 20000;" + ("" if found else _TABLES)
+                "PRAGMA wal_autocheckpoint = 20000;"
             )
+            MIGRATIONS.upgrade_file(self.file, settings)
 
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[sqlite3.Connection]:

@@ -15,7 +15,7 @@ from riskops.artifact.bundle import Bundle
 from riskops.core.durations import DAY
 from riskops.core.settings import Settings
 from riskops.model.risk_model import Scores
-from riskops.prediction_log.database import FORMAT, LogDatabase, micros, now
+from riskops.prediction_log.database import FORMAT, MIGRATIONS, LogDatabase, micros, now
 from riskops.prediction_log.layout import pack, variables_of
 from riskops.prediction_log.outcomes import Outcome, record
 from riskops.prediction_log.reading import read_entries
@@ -45,7 +45,8 @@ class PredictionLog:
     """Several processes may use it at once. Each call is one transaction."""
 
     def __init__(self, settings: Settings | None = None) -> None:
-        self._database = LogDatabase(Settings.resolve(settings))
+        self._settings = Settings.resolve(settings)
+        self._database = LogDatabase(self._settings)
         self._described: set[Version] = set()
 
     def close(self) -> None:
@@ -158,7 +159,13 @@ class PredictionLog:
             database.execute(f"PRAGMA user_version = {FORMAT}")
 
     def prune(self, retention: timedelta) -> None:
-        """Delete what is older than `retention`, but nothing whose outcome window is open."""
+        """Delete what is older than `retention`, but nothing whose outcome window is open.
+
+        A backup that an upgrade made goes too, once all that it holds is that old.
+        """
+        for backup in MIGRATIONS.backups(self._settings):
+            if now() / 1e6 - backup.stat().st_mtime > retention.total_seconds():
+                backup.unlink(missing_ok=True)
         query = "SELECT model, max(window_days) FROM layouts GROUP BY model"
         with self._database.transaction(write=False) as database:
             windows = database.execute(query).fetchall()
