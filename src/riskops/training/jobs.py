@@ -1,5 +1,6 @@
 """One split's work: the unit that runs on a core or a cluster, and that a checkpoint saves."""
 
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -34,6 +35,8 @@ class JobResult(Frozen):
     """In the first outer fold, of the features' importance on its two sides."""
     predictor: dict[str, bytes]
     """The files of the final split's predictor."""
+    times: tuple[float, float] | None = None
+    """When the job started and ended, in Unix seconds."""
 
     def risk(self, algorithm: str | None = None) -> np.ndarray:
         return np.frombuffer(self.risks[algorithm or self.search.best.algorithm])
@@ -43,6 +46,7 @@ def run_job(
     spec: Spec, problem: TrainingData, split: Split, tick: Callable[[], None] = lambda: None
 ) -> JobResult:
     """The test rows' outcomes are read only to score what has already been predicted."""
+    started = time.time()
     train, test = Subset.of(problem, split.train), Subset.of(problem, split.test)
     candidates = develop(spec, train, tick)
     winner, matrix, is_final = candidates[0], test.matrix, split.name == FINAL
@@ -80,4 +84,5 @@ def run_job(
         else {},
         agreement=agreed,
         predictor=winner.predictor.files() if is_final else {},
+        times=(started, time.time()),
     )

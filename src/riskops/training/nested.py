@@ -71,6 +71,7 @@ def train_model(
         holdout=_held_out(dataset, [(final, last)]) if len(final.test) else None,
         folds=tuple(results[split.name].search for split in outer),
         final=last.search,
+        fold_times={s.name: times for s in outer if (times := results[s.name].times)},
         curves=average_curves([results[split.name].curves for split in outer]),
         agreement=results[outer[0].name].agreement,
         findings=tuple(_findings(spec, dataset, final, list(results.values()))),

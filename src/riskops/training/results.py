@@ -40,6 +40,8 @@ class Training:
     """Of the features' importance on the first outer fold's training and test rows."""
     findings: tuple[Finding, ...] = ()
     """What a reviewer should know about how the model was fitted."""
+    fold_times: dict[str, tuple[float, float]] = field(default_factory=dict, compare=False)
+    """When each outer fold started and ended, in Unix seconds. It is never sealed."""
 
     @property
     def test_predictions(self) -> HeldOut:
