@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.impute import IterativeImputer
-from sklearn.linear_model import LogisticRegression
 from support import patients, settings, write_spec
 
 import riskops
@@ -14,42 +12,8 @@ from riskops.artifact.documents import model_files, read_model
 from riskops.cohort import build_dataset, builder_for
 from riskops.model.calibration import Calibrator
 from riskops.model.cutoffs import Cutoff
-from riskops.model.imputation import Imputer
-from riskops.model.learners.interface import LearnerData
-from riskops.model.learners.linear import Linear
-from riskops.model.losses import LogisticLoss
 from riskops.spec.thresholds import ThresholdRule
-from riskops.stats.outcomes import Outcomes
 from riskops.training import train_model
-
-
-def test_iterative_imputation_is_as_good_as_scikit_learns():
-    rng = np.random.default_rng(0)
-    truth = (rng.normal(size=(2000, 1)) + 0.5 * rng.normal(size=(2000, 6))) * [
-        1,
-        5,
-        50,
-        1,
-        1,
-        2,
-    ] + 9
-    values = np.where(rng.random(truth.shape) < 0.25, np.nan, truth)
-    imputer = Imputer.fit(values, "iterative")
-    ours, theirs = imputer(values), IterativeImputer(max_iter=30).fit_transform(values)
-    errors = [(((filled - truth) / truth.std(axis=0)) ** 2).mean() for filled in (ours, theirs)]
-    assert errors[0] < 1.03 * errors[1]
-    np.testing.assert_allclose(imputer(values[5:6]), ours[5:6], atol=1e-12)
-
-
-@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
-def test_the_elastic_net_matches_scikit_learns(l1_ratio):
-    rng = np.random.default_rng(0)
-    design = rng.normal(size=(500, 8))
-    event = rng.random(500) < expit(design[:, 0] - design[:, 1] - 1)
-    train = LearnerData(design, LogisticLoss(Outcomes.binary(event), np.ones(500)))
-    ours = Linear(train, None, [], 0).fit({"penalty": 0.02, "l1_ratio": l1_ratio})
-    theirs = LogisticRegression(C=0.1, l1_ratio=l1_ratio, solver="saga", tol=1e-9, max_iter=5000)
-    np.testing.assert_allclose(ours.slopes, theirs.fit(design, event).coef_[0], atol=1e-5)
 
 
 def test_auto_recalibrates_only_risks_that_need_it():

@@ -19,6 +19,7 @@ import riskops
 from riskops.artifact.documents import model_files, read_model
 from riskops.cohort import build_dataset
 from riskops.model import matrix
+from riskops.model.learners.tree_text import float64_thresholds
 from riskops.model.matrix import Matrix
 from riskops.model.predictor import Predictor
 from riskops.spec.algorithm import Algorithm, LearnerName
@@ -71,6 +72,9 @@ def test_gives_absolute_risks_saves_as_data_and_explains(name, kind):
     np.testing.assert_array_equal(loaded.risk(rows), risk)
     np.testing.assert_allclose(loaded.risk(rows[np.array([7])]), risk[7], rtol=0, atol=1e-12)
 
+    none = rows[np.arange(0)]
+    assert (loaded.risk(none).shape, loaded.contributions(none).shape) == ((0,), (0, 9))
+
     some = rows[np.arange(50)]
     parts = loaded.contributions(some)
     margin = loaded.fitted.margin(loaded.preprocessor.transform(some))
@@ -108,13 +112,18 @@ def test_held_out_outcomes_change_no_prediction_of_their_fold(name, tmp_path):
 @pytest.mark.parametrize("library", ["forest", "histograms", "exact"])
 def test_converted_trees_predict_as_scikit_learn_does(library, monkeypatch):
     problem, _ = problem_with_known_risk("binary")
+    # Rounded like lab results, and unseen rows fall midway between the training rows' values.
+    dense = problem.matrix.dense
+    dense[:4000, [0, 2, 5]] = (dense[:4000, [0, 2, 5]] * 5).round() / 5
+    dense[:] = dense.round(1)
     name = "random_forest" if library == "forest" else "gradient_boosting"
     algorithm = Algorithm(name=name, params={"n_estimators": 20})
     if library == "exact":
         monkeypatch.setattr(matrix, "_MAX_DENSE_CELLS", 0)
     trainer = FoldTrainer(algorithm, Subset.of(problem, np.arange(4000)))
     settings = algorithm.settings({})
-    ours, design = trainer.fit(settings).risk(trainer.train.matrix), trainer.learner.train.design
+    predictor = Predictor.from_files(trainer.fit(settings).files())
+    ours, design = predictor.risk(problem.matrix), predictor.preprocessor.transform(problem.matrix)
     if library == "forest":
         theirs = RandomForestClassifier(**settings, max_samples=4000, random_state=0)
     elif library == "histograms":
@@ -124,8 +133,28 @@ def test_converted_trees_predict_as_scikit_learn_does(library, monkeypatch):
         del settings["l2_regularization"]
         theirs = GradientBoostingClassifier(**settings, random_state=0)
     design = design if library == "exact" else design.toarray()
-    theirs.fit(design, trainer.train.outcomes.event, np.ones(4000))
-    np.testing.assert_allclose(ours, theirs.predict_proba(design)[:, 1], atol=1e-9)
+    theirs.fit(design[:4000], trainer.train.outcomes.event, np.ones(4000))
+    np.testing.assert_allclose(ours, theirs.predict_proba(design)[:, 1], rtol=0, atol=1e-9)
+
+
+def test_a_converted_threshold_is_the_last_double_that_goes_left():
+    thresholds = np.append(np.random.default_rng(0).normal(0, 50, 1000), [0, 0.5, -2, 0.1])
+    thresholds = np.append(thresholds, thresholds.astype(np.float32))
+    converted = float64_thresholds(thresholds)
+    assert (converted.astype(np.float32) <= thresholds).all()
+    assert (np.nextafter(converted, np.inf).astype(np.float32) > thresholds).all()
+
+
+@every_learner
+def test_an_empty_batch_is_scored_and_explained(name, tmp_path):
+    rows = patients(300)
+    text = f"algorithm: {name}\nvalidation: {{outer: 2, trials: 1}}"
+    spec = riskops.check(write_spec(tmp_path, text, rows))
+    dataset = build_dataset(spec, settings())
+    model = train_model(spec, dataset).model
+    none = dataset.rows.take(np.arange(0))
+    assert model.score(none).table().schema == model.score(dataset.rows).table().schema
+    assert model.explain(none).shape == (0, len(model.encoding.names))
 
 
 @pytest.mark.parametrize("name", ["lightgbm", "linear", "random_forest"])

@@ -36,6 +36,9 @@ class Predictor:
         return replace(self, calibrators=(*self.calibrators, calibrator))
 
     def risk(self, matrix: Matrix) -> Floats:
+        """The calibrated risk of each row, of which there may be none."""
+        if not len(matrix):  # Given no rows, the libraries raise or return another shape.
+            return np.empty(0)
         risk = self.link(self.fitted.margin(self.preprocessor.transform(matrix)))
         for calibrator in self.calibrators:
             risk = calibrator(risk)
@@ -43,6 +46,8 @@ class Predictor:
 
     def contributions(self, matrix: Matrix) -> Floats:
         """SHAP values before calibration: a row for each row, and a column for each feature."""
+        if not len(matrix):
+            return np.empty((0, matrix.width))
         origins = self.preprocessor.origins(matrix.dense.shape[1])
         columns = np.arange(len(origins))
         owner = csr_array((np.ones(len(origins)), (columns, origins)), (len(origins), matrix.width))

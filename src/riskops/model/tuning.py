@@ -13,6 +13,7 @@ class Trial(Frozen):
     score: float | None = None
     """The mean of `validation.metric` over the inner folds; for a pruned trial, projected."""
     error: str | None = None
+    """riskops's own message, or else the exception's type. Never a library's text."""
 
 
 class SearchResult(Frozen):

@@ -50,10 +50,7 @@ def run_job(
     train, test = Subset.of(problem, split.train), Subset.of(problem, split.test)
     candidates = develop(spec, train, tick)
     winner, matrix, is_final = candidates[0], test.matrix, split.name == FINAL
-    risks = {
-        c.algorithm.title: c.predictor.risk(matrix) if len(matrix) else np.empty(0)
-        for c in candidates
-    }
+    risks = {c.algorithm.title: c.predictor.risk(matrix) for c in candidates}
     event, score = test.outcomes.event, None
     if not is_final and 0 < event.sum() < (test.weight > 0).sum():
         metric = METRICS[spec.validation.metric]

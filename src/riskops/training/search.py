@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import optuna
@@ -15,10 +16,9 @@ from riskops.spec.algorithm import Algorithm
 from riskops.spec.hyperparameters import HYPERPARAMETERS, Range
 from riskops.training.fold_trainer import FoldTrainer
 from riskops.training.metrics import Metric
+from riskops.training.pruning import PairedFoldPruner
 
-_OPENING_TRIALS = 6
-_EVENTS_TO_PRUNE = 50
-"""A trial is dropped only once it trails on this many events: fewer are too noisy to tell."""
+_STARTUP_TRIALS = 6
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,17 @@ def tune(
     trials: int,
     tick: Callable[[], None],
 ) -> Tuned:
-    """Start from good defaults, and drop a trial once it trails the best on the same folds."""
+    """Search with TPE (Bergstra et al., NeurIPS 2011), starting from two sets of defaults.
+
+    Raises:
+        RiskopsError: Every trial failed.
+    """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    seed = trainers[0].train.problem.seed
-    study = optuna.create_study(
-        sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=_OPENING_TRIALS)
-    )
+    seed, trials = trainers[0].train.problem.seed, count_trials(algorithm, trials)
+    events = [int(trainer.valid.outcomes.event.sum()) for trainer in trainers if trainer.valid]
+    pruner = PairedFoldPruner(events, trials)
+    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_STARTUP_TRIALS)
+    study = optuna.create_study(sampler=sampler, pruner=pruner)
     space, known = algorithm.space, HYPERPARAMETERS[algorithm.name]
     usual = {key: _nearest(span, known[key].default) for key, span in space.items()}
     cautious = {
@@ -55,47 +60,50 @@ def tune(
         study.enqueue_trial(start, skip_if_exists=True)
     distributions = {key: _distribution(span) for key, span in space.items()}
     done: list[Trial] = []
-    best: tuple[Trial, list[float], list[Predictor]] | None = None
-    for number in range(count_trials(algorithm, trials)):
-        asked = study.ask(distributions)
-        settings = algorithm.settings(asked.params)
-        trial = Trial(number=number, algorithm=algorithm.title, settings=settings, state="failed")
+    best: tuple[Trial, list[Predictor]] | None = None
+    best_loss = np.inf
+    for number in range(trials):
+        running = study.ask(distributions)
+        settings = algorithm.settings(running.params)
+        trial = partial(Trial, number=number, algorithm=algorithm.title, settings=settings)
         try:
-            losses, predictors = _race(settings, trainers, metric, best[1] if best else [])
+            losses, predictors = _cross_validate(running, settings, trainers, metric)
         except Exception as error:  # Any library may fail on an odd setting; the search goes on.
-            study.tell(asked, state=optuna.trial.TrialState.FAIL)
-            done.append(
-                trial.model_copy(update={"error": f"{type(error).__name__}: {error}"[:200]})
-            )
+            study.tell(running, state=optuna.trial.TrialState.FAIL)
+            # A library's message can quote a patient's values, and trials are stored.
+            cause = str(error) if isinstance(error, RiskopsError) else type(error).__name__
+            done.append(trial(state="failed", error=cause))
         else:
-            loss, is_complete = float(np.mean(losses)), len(losses) == len(trainers)
-            if best and not is_complete:
-                loss += float(np.mean(best[1]) - np.mean(best[1][: len(losses)]))
-            study.tell(asked, loss)
-            state = "complete" if is_complete else "pruned"
-            done.append(trial.model_copy(update={"state": state, "score": metric.sign * loss}))
-            if is_complete and (best is None or loss < np.mean(best[1])):
-                best = (done[-1], losses, predictors)
+            if len(losses) < len(trainers):
+                loss = pruner.tell_pruned(study, running, losses)
+                done.append(trial(state="pruned", score=metric.sign * loss))
+            else:
+                loss = float(np.mean(losses))
+                study.tell(running, loss)
+                done.append(trial(state="complete", score=metric.sign * loss))
+                if loss < best_loss:
+                    best, best_loss = (done[-1], predictors), loss
         tick()
     if best is None:
         raise RiskopsError(f"Every trial of {algorithm.title} failed. The last: {done[-1].error}")
-    return Tuned(done, best[0], best[2])
+    return Tuned(done, *best)
 
 
-def _race(
-    settings: Hyperparameters, trainers: list[FoldTrainer], metric: Metric, to_beat: list[float]
+def _cross_validate(
+    trial: optuna.Trial, settings: Hyperparameters, trainers: list[FoldTrainer], metric: Metric
 ) -> tuple[list[float], list[Predictor]]:
-    losses, predictors, events = [], [], 0
-    for trainer in trainers:
+    """The loss and the model of each inner fold, until the trial is pruned."""
+    losses, predictors = [], []
+    for fold, trainer in enumerate(trainers):
         assert trainer.valid is not None
         event = trainer.valid.outcomes.event
         predictors.append(trainer.fit(settings))
         risk = trainer.validation_risk(predictors[-1])
         losses.append(metric.sign * metric.kernel(event, risk, trainer.valid.weight))
         if not np.isfinite(risk).all() or not np.isfinite(losses[-1]):
-            raise FloatingPointError("the risks or their score are not finite")
-        events += event.sum()
-        if to_beat and events >= _EVENTS_TO_PRUNE and sum(losses) > sum(to_beat[: len(losses)]):
+            raise RiskopsError("The risks or their validation metric are not finite.")
+        trial.report(losses[-1], fold)
+        if trial.should_prune():
             break
     return losses, predictors
 

@@ -69,7 +69,8 @@ def run_on_cluster(
             try:
                 yield jobs[job], job.result()
             except (distributed.KilledWorker, CancelledError) as error:
-                raise RiskopsError(f"The cluster failed on {jobs[job].name}: {error}") from None
+                cause = type(error).__name__
+                raise RiskopsError(f"The cluster failed on {jobs[job].name}: {cause}.") from None
 
 
 def _held(problem: TrainingData) -> TrainingData:

@@ -27,6 +27,7 @@ _RULES = {"include": "include", "exclude": "exclude", "development only": "devel
 def upgrade(documents: dict[str, Any]) -> None:
     resolve_spec(documents["spec.json"])
     _upgrade_model(documents["model.json"], documents["spec.json"])
+    _upgrade_imputer(documents["predictor.json"]["preprocessor"]["imputer"])
     _upgrade_record(documents["record.json"])
 
 
@@ -40,6 +41,16 @@ def _upgrade_model(model: Any, spec: Any) -> None:
     plan["profile"] = profile | {"states_ends": False, "dated_index": False}
     for family in plan["by_code"]:
         family["max_codes"] = family.pop("most")
+
+
+def _upgrade_imputer(imputer: Any) -> None:
+    """Format 1 had one regression for each column, and applied them all in turn ten times."""
+    if imputer is not None:
+        rows = imputer.pop("slopes") or []
+        imputer["regressions"] = [
+            {"column": column, "intercept": 0.0, "slopes": row} for column, row in enumerate(rows)
+        ]
+        imputer["order"] = list(range(len(rows))) * 10
 
 
 def _upgrade_record(record: Any) -> None:

@@ -10,10 +10,16 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from riskops.core.arrays import Floats
+from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
 from riskops.model.learners.interface import Fitted, Hyperparameters, Learner
+from riskops.model.losses import LogisticLoss
 from riskops.model.matrix import Design
 from riskops.model.preprocessor import Needs
+
+_LOOSE = {"gtol": 1e-3, "ftol": 3e-6, "maxiter": 1000}
+_TIGHT = {"gtol": 1e-8, "ftol": 1e-15, "maxiter": 1000}
+_RETRY = {"ftol": 0.0, "maxiter": 20_000, "maxfun": 40_000, "maxcor": 30}
 
 
 class Coefficients(Frozen):
@@ -64,15 +70,17 @@ class Linear(Learner):
         place = np.log(np.array([l1, l2]) + 1e-6)
         nearest = min(self.solved, key=lambda s: np.abs(s[0] - place).sum(), default=None)
         solution = self._solve(l1, l2, self.start if nearest is None else nearest[1])
-        self.solved.append((place, solution))
         slopes = solution[:-1]
+        if not settings["penalty"] and isinstance(self.train.loss, LogisticLoss):
+            self._refuse_separation(slopes)
+        self.solved.append((place, solution))
         intercept = solution[-1] - self.means @ slopes
         return LinearFit(
             Coefficients(intercept=intercept, slopes=slopes.tolist(), means=self.means.tolist())
         )
 
     def _solve(self, l1: float, l2: float, start: Floats) -> Floats:
-        """Slopes, then the intercept at the columns' means."""
+        """Slopes, then the intercept at the columns' means. Raises DataError if unconverged."""
         design, size = self.train.design, len(start)
         penalised = np.append(np.ones(size - 1), 0)
         # Equal curvature along each axis spares most iterations. Writing each coefficient as a
@@ -89,18 +97,34 @@ class Linear(Learner):
             value = loss / self.total + l2 * b[:-1] @ b[:-1] / 2 + pull @ x
             return value, np.concatenate([gradient, -gradient]) + pull
 
-        parts = np.maximum(np.concatenate([start / unit, -start / unit]), 0)
-        # A trial needs its loss to five figures; the model that is kept, its coefficients.
-        options = {"gtol": 1e-3, "ftol": 3e-6} if self.valid else {"gtol": 1e-8, "ftol": 1e-15}
-        x = minimize(
-            objective,
-            parts,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=Bounds(0, np.inf),
-            options=options | {"maxiter": 1000},
-        ).x
-        return np.asarray(unit * (x[:size] - x[size:]))
+        x = np.maximum(np.concatenate([start / unit, -start / unit]), 0)
+        # A trial needs its loss to five digits; the model that is kept, its coefficients.
+        first, max_gradient = (_LOOSE, 1e-2) if self.valid else (_TIGHT, 1e-5)
+        for options in (first, _RETRY | {"gtol": first["gtol"]}):
+            x = minimize(
+                objective, x, jac=True, method="L-BFGS-B", bounds=Bounds(0, np.inf), options=options
+            ).x
+            # The solver reports success when it merely stalls, and failure when rounding stops it
+            # at the optimum. The projected gradient is zero at the optimum and nowhere else.
+            if np.abs(np.minimum(objective(x)[1], x)).max() <= max_gradient:
+                return np.asarray(unit * (x[:size] - x[size:]))
+        raise DataError(
+            "The linear model did not converge. Raise its `penalty`, or remove features that are "
+            "nearly collinear."
+        )
+
+    def _refuse_separation(self, slopes: Floats) -> None:
+        """With no penalty, complete separation flattens the gradient, but there is no optimum.
+
+        Albert and Anderson, Biometrika 1984;71:1.
+        """
+        loss = self.train.loss
+        margin, counts = self.train.design @ slopes, loss.weight > 0
+        if margin[loss.event & counts].min() > margin[~loss.event & counts].max():
+            raise DataError(
+                "The linear model cannot converge with `penalty: 0`, because the features separate "
+                "events from non-events completely. Look for a leak, or set a `penalty` above 0."
+            )
 
 
 LEARNER = Linear

@@ -29,7 +29,21 @@ class Tree:
     def of(cls, tree: Any, value: Floats) -> Self:
         """From an estimator's `tree_`, with the value that each node is to give."""
         left, right = tree.children_left, tree.children_right
-        return cls(left < 0, tree.feature, tree.threshold, left, right, value, tree.n_node_samples)
+        threshold = float64_thresholds(tree.threshold)
+        return cls(left < 0, tree.feature, threshold, left, right, value, tree.n_node_samples)
+
+
+def float64_thresholds(thresholds: Floats) -> Floats:
+    """For each threshold t, the largest double x for which `float32(x) <= t`.
+
+    A `tree_` rounds its input to float32 before it compares, and LightGBM does not. That matters
+    for rounded values such as lab results, which often lie exactly midway between two others.
+    """
+    nearest, infinity = thresholds.astype(np.float32), np.float32(np.inf)
+    below = np.where(nearest > thresholds, np.nextafter(nearest, -infinity), nearest)
+    midpoint = (below.astype(np.float64) + np.nextafter(below, infinity)) / 2
+    rounds_down = midpoint.astype(np.float32) == below
+    return np.where(rounds_down, midpoint, np.nextafter(midpoint, -np.inf))
 
 
 def as_lightgbm_text(trees: Iterable[Tree], width: int) -> str:
