@@ -1,11 +1,14 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from support import settings, write_spec
 
 import riskops
 from riskops.cohort import build_dataset
-from riskops.scores import published
+from riskops.scores import load_score, published
 from riskops.spec import Spec
 
 PEOPLE = """
@@ -38,9 +41,38 @@ formula: floor(age / 10) + 2 * smokes  -- age in decades
 """
 
 
+def examples(name):
+    """The cases in `examples/`, each with the source of its score, as a table.
+
+    A yes-or-no input is yes if listed as `present`. Any other is missing unless among `values`.
+    """
+    text = (Path(__file__).with_name("examples") / f"{name}.yaml").read_text(encoding="utf-8")
+    inputs = load_score(name).inputs
+    absent = {key: None if kind.range or kind.levels else 0 for key, kind in inputs.items()}
+    return pd.DataFrame(
+        absent
+        | case.get("values", {})
+        | dict.fromkeys(case.get("present", ()), 1)
+        | {"expected": case["score"]}
+        | ({"expected_band": case["band"]} if "band" in case else {})
+        for group in yaml.safe_load(text)["examples"]
+        for case in group["cases"]
+    )
+
+
+@pytest.mark.parametrize("name", published())
+def test_every_example(name):
+    assert_expected_scores(name, examples(name))
+
+
 @pytest.mark.parametrize("name", published())
 def test_every_vector(shared, name):
-    rows = riskops.calc(name, shared / f"reference/scores/vectors/{name}.csv")
+    assert_expected_scores(name, shared / f"reference/scores/vectors/{name}.csv")
+
+
+def assert_expected_scores(name, data):
+    rows = riskops.calc(name, data)
+    assert len(rows) >= 10
     tolerance = 1e-4 if name == "ckd_epi_2021" else 1e-6
     np.testing.assert_allclose(rows.score, rows.expected.astype(float), atol=tolerance, rtol=0)
     if "expected_band" in rows:
@@ -115,7 +147,7 @@ def test_mistakes_are_named(tmp_path, text, message):
         riskops.check(write_spec(tmp_path, text))
 
 
-def test_age_counts_in_completed_years(shared):
-    row = pd.read_csv(shared / "reference/scores/vectors/revised_geneva.csv").iloc[[0] * 3]
+def test_age_counts_in_completed_years():
+    row = examples("revised_geneva").iloc[[0] * 3]
     scores = riskops.calc("revised_geneva", row.assign(age_years=[65, 65.9, 66])).score
     assert scores[0] == scores[1] == scores[2] - 1

@@ -1,10 +1,12 @@
 """`evaluate` against R, and against McLernon's published table."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from stats_support import write_seeded_predictions
 
 import riskops
 from riskops.stats.estimate import Z
@@ -13,18 +15,24 @@ from riskops.stats.sample_size import minimum_sample_size
 COX = 1e-4
 
 
-@pytest.fixture(scope="module")
-def r(shared):
-    return json.loads((shared / "reference/statistics/expected.json").read_text())
+@pytest.fixture(scope="module", params=["seeded", "public"])
+def r(request, tmp_path_factory):
+    """R's results, and under `folder` the predictions that it read."""
+    if request.param == "seeded":
+        write_seeded_predictions(folder := tmp_path_factory.mktemp("seeded"))
+        results = Path(__file__).with_name("reference")
+    else:
+        folder = results = request.getfixturevalue("shared") / "reference/statistics"
+    return json.loads((results / "expected.json").read_text()) | {"folder": folder}
 
 
-def judge(shared, r, kind, side="model", **options):
+def evaluate(r, kind, side="model", **options):
     if kind == "binary":
         options |= {"outcome": "y", "group": "group"}
     else:
         options = {"outcome": "event", "follow_up": "time", "window": r[kind]["horizon"]} | options
     return riskops.evaluate(
-        shared / f"reference/statistics/{kind}.csv",
+        r["folder"] / f"{kind}.csv",
         risk=f"p_{side}",
         baseline="p_baseline",
         threshold=[point["threshold"] for point in r[kind][side]["thresholds"]],
@@ -53,8 +61,8 @@ BINARY = [
 
 
 @pytest.mark.parametrize("side", ["model", "baseline"])
-def test_binary(shared, r, side):
-    evidence, expected = judge(shared, r, "binary", side), r["binary"][side]
+def test_binary(r, side):
+    evidence, expected = evaluate(r, "binary", side), r["binary"][side]
     for name in [*BINARY, "average_precision"]:
         agree(evidence.model[name], expected[name])
         agree(evidence.baseline[name], r["binary"]["baseline"][name])
@@ -66,7 +74,7 @@ def test_binary(shared, r, side):
         figures = evidence.thresholds[f"{point['threshold']:g}"]
         for name in ("sensitivity", "specificity", "ppv", "net_benefit", "net_benefit_treat_all"):
             agree(figures[name], point[name])
-        agree(figures["events_missed"], point["fn"] / 5000)
+        agree(figures["events_missed"], point["fn"] / r["binary"]["n"])
         agree(figures["f1"], 2 * point["tp"] / (2 * point["tp"] + point["fp"] + point["fn"]))
         if point["tn"] + point["fn"] < 11:
             assert "npv" not in figures
@@ -74,8 +82,8 @@ def test_binary(shared, r, side):
             agree(figures["npv"], point["npv"])
 
 
-def test_binary_differences(shared, r):
-    difference, expected = judge(shared, r, "binary").difference, r["binary"]["model_vs_baseline"]
+def test_binary_differences(r):
+    difference, expected = evaluate(r, "binary").difference, r["binary"]["model_vs_baseline"]
     agree(difference["auroc"], expected["auroc_difference"])
     agree(difference["nri"], expected["continuous_nri"])
     agree(difference["nri_events"], expected["nri_events"])
@@ -84,8 +92,8 @@ def test_binary_differences(shared, r):
 
 
 @pytest.mark.parametrize("kind", ["survival", "competing"])
-def test_censored(shared, r, kind):
-    evidence, expected = judge(shared, r, kind), r[kind]
+def test_censored(r, kind):
+    evidence, expected = evaluate(r, kind), r[kind]
     for side in ("model", "baseline"):
         figures = getattr(evidence, side)
         agree(figures["auroc"], expected[side]["auc"])
@@ -110,9 +118,9 @@ def test_censored(shared, r, kind):
         agree(evidence.model["observed_risk"], expected["incidence"]["cause_1"]["estimate"])
 
 
-def test_hazard_ratios_over_all_follow_up(shared, r):
-    end = pd.read_csv(shared / "reference/statistics/survival.csv").time.max()
-    evidence, expected = judge(shared, r, "survival", window=end), r["survival"]["quintiles"]
+def test_hazard_ratios_over_all_follow_up(r):
+    end = pd.read_csv(r["folder"] / "survival.csv").time.max()
+    evidence, expected = evaluate(r, "survival", window=end), r["survival"]["quintiles"]
     agree(evidence.model["harrell_c"], r["survival"]["model"]["harrell_c"])
     found = evidence.risk_groups["outcome"]
     pairs = [(found.groups[q].hazard_ratio, expected["versus_lowest"][f"q{q}"]) for q in "2345"]
@@ -122,8 +130,22 @@ def test_hazard_ratios_over_all_follow_up(shared, r):
     assert found.proportional_hazards_p == pytest.approx(p, rel=1e-3)
 
 
-def test_sample_size(r):
-    for case in r["sample_size"]:
+@pytest.mark.parametrize(
+    ("parameters", "event_share", "timed", "r2", "needed", "for_optimism"),
+    [
+        (30, 0.05, False, 0.05, 5249, 1770),  # Riley et al., BMJ 2020;368:m441: pre-eclampsia.
+        (24, 0.174, False, 0.288, 662, 662),  # The two examples in pmsampsize's manual.
+        (30, 0.065 * 2.07, True, 0.051, 5143, 1039),
+    ],
+)
+def test_published_sample_sizes(parameters, event_share, timed, r2, needed, for_optimism):
+    size = minimum_sample_size(parameters, event_share, timed, r2)
+    assert (size.needed, size.for_optimism) == (needed, for_optimism)
+
+
+def test_sample_size(shared):
+    expected = json.loads((shared / "reference/statistics/expected.json").read_text())
+    for case in expected["sample_size"]:
         timed = case["outcome"] == "survival"
         share = case["rate"] * case["mean_follow_up"] if timed else case["prevalence"]
         size = minimum_sample_size(case["parameters"], share, timed, case["r2_cox_snell"])

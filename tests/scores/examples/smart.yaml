@@ -1,0 +1,19 @@
+citation: Dorresteijn JAN et al., Heart 2013;99:866
+examples:
+  - source: nriosvillaco/intro_to_R output; IMI-HD/rapid_cv_score agrees
+    cases:
+      - {score: 0.113273, values: {age_years: 60, sex: male, systolic_bp_mmhg: 140, years_since_first_vascular_diagnosis: 0, hdl_cholesterol_mmol_l: 1.2, total_cholesterol_mmol_l: 5.0, egfr_ml_min_1_73m2: 80, hs_crp_mg_l: 2.0}, present: [coronary_artery_disease]}
+      - {score: 0.097741, values: {age_years: 60, sex: female, systolic_bp_mmhg: 140, years_since_first_vascular_diagnosis: 0, hdl_cholesterol_mmol_l: 1.2, total_cholesterol_mmol_l: 5.0, egfr_ml_min_1_73m2: 80, hs_crp_mg_l: 2.0}, present: [coronary_artery_disease]}
+      - {score: 0.132272, values: {age_years: 60, sex: male, systolic_bp_mmhg: 140, years_since_first_vascular_diagnosis: 0, hdl_cholesterol_mmol_l: 1.2, total_cholesterol_mmol_l: 5.0, egfr_ml_min_1_73m2: 80, hs_crp_mg_l: 1.0}, present: [current_smoker, coronary_artery_disease]}
+      - {score: 0.172145, values: {age_years: 60, sex: male, systolic_bp_mmhg: 140, years_since_first_vascular_diagnosis: 10, hdl_cholesterol_mmol_l: 1.2, total_cholesterol_mmol_l: 5.0, egfr_ml_min_1_73m2: 80, hs_crp_mg_l: 2.0}, present: [diabetes, coronary_artery_disease]}
+      - {score: 0.598943, values: {age_years: 72, sex: male, systolic_bp_mmhg: 155, years_since_first_vascular_diagnosis: 3, hdl_cholesterol_mmol_l: 1.0, total_cholesterol_mmol_l: 5.8, egfr_ml_min_1_73m2: 55, hs_crp_mg_l: 4.5}, present: [current_smoker, abdominal_aortic_aneurysm]}
+      - {score: 0.02325, values: {age_years: 30, sex: female, systolic_bp_mmhg: 70, years_since_first_vascular_diagnosis: 0, hdl_cholesterol_mmol_l: 2.5, total_cholesterol_mmol_l: 2.5, egfr_ml_min_1_73m2: 120, hs_crp_mg_l: 0.1}, present: [coronary_artery_disease]}
+      - {score: 0.42102, values: {age_years: 90, sex: female, systolic_bp_mmhg: 120, years_since_first_vascular_diagnosis: 0, hdl_cholesterol_mmol_l: 1.8, total_cholesterol_mmol_l: 4.0, egfr_ml_min_1_73m2: 75, hs_crp_mg_l: 1.0}, present: [coronary_artery_disease]}
+      - {score: 0.401305, values: {age_years: 50, sex: male, systolic_bp_mmhg: 200, years_since_first_vascular_diagnosis: 30, hdl_cholesterol_mmol_l: 0.6, total_cholesterol_mmol_l: 8.0, egfr_ml_min_1_73m2: 90, hs_crp_mg_l: 15.0}, present: [coronary_artery_disease]}
+      - {score: 0.042947, values: {age_years: 45, sex: female, systolic_bp_mmhg: 118, years_since_first_vascular_diagnosis: 1, hdl_cholesterol_mmol_l: 1.6, total_cholesterol_mmol_l: 4.1, egfr_ml_min_1_73m2: 98, hs_crp_mg_l: 0.6}, present: [coronary_artery_disease]}
+      - {score: 0.12951, values: {age_years: 60, sex: male, systolic_bp_mmhg: 140, years_since_first_vascular_diagnosis: 0, hdl_cholesterol_mmol_l: 1.2, total_cholesterol_mmol_l: 5.0, egfr_ml_min_1_73m2: 80, hs_crp_mg_l: 2.0}, present: [peripheral_artery_disease]}
+      - {score: 0.216246, values: {age_years: 65, sex: female, systolic_bp_mmhg: 160, years_since_first_vascular_diagnosis: 12, hdl_cholesterol_mmol_l: 2.0, total_cholesterol_mmol_l: 4.0, egfr_ml_min_1_73m2: 100, hs_crp_mg_l: 2.7}, present: [current_smoker, diabetes, peripheral_artery_disease]}
+  - source: nriosvillaco/intro_to_R output
+    cases:
+      - {score: 0.14517, values: {age_years: 60, sex: male, systolic_bp_mmhg: 140, years_since_first_vascular_diagnosis: 0, hdl_cholesterol_mmol_l: 1.2, total_cholesterol_mmol_l: 5.0, egfr_ml_min_1_73m2: 80, hs_crp_mg_l: 2.0}, present: [cerebrovascular_disease]}
+      - {score: 0.605233, values: {age_years: 66, sex: male, systolic_bp_mmhg: 145, years_since_first_vascular_diagnosis: 5, hdl_cholesterol_mmol_l: 1.1, total_cholesterol_mmol_l: 4.6, egfr_ml_min_1_73m2: 68, hs_crp_mg_l: 3.0}, present: [diabetes, coronary_artery_disease, cerebrovascular_disease, abdominal_aortic_aneurysm, peripheral_artery_disease]}
