@@ -16,6 +16,8 @@ from ruamel.yaml import YAML
 from support import ROOT, patients
 
 from riskops.cli import app
+from riskops.registry.policy import Policy
+from riskops.scores import load_score
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -61,12 +63,25 @@ def test_commands_use_options_that_exist(page):
 
 
 @every_page
-def test_pieces_of_specs_meet_the_schema(page):
+def test_pieces_of_specs_meet_the_schema(page, tmp_path):
+    """A block is part of a spec, unless it has the key that marks a policy or a score."""
     schema = json.loads((ROOT / "specs/schema.json").read_text())
     for _, text in blocks(page, "yaml"):
         piece = YAML(typ="safe").load(text)
-        if set(piece) <= set(schema["properties"]):
+        if "refuse" in piece:
+            Policy.model_validate(piece | {"gates": {n: g for n, g in piece["gates"].items() if g}})
+        elif "formula" in piece:
+            (tmp_path / "score.yaml").write_text(text)
+            load_score("score.yaml", tmp_path)
+        else:
             jsonschema.validate(json.loads(json.dumps(piece, default=str)), schema)
+
+
+def test_every_key_has_a_tooltip():
+    schema = json.loads((ROOT / "specs/schema.json").read_text())
+    sections = {"spec": schema, **schema["$defs"]}
+    fields = ((n, key, f) for n, s in sections.items() for key, f in s["properties"].items())
+    assert [(name, key) for name, key, field in fields if not field.get("description")] == []
 
 
 @every_page

@@ -1,19 +1,20 @@
 """The whole loop, as a user runs it."""
 
 import json
+from importlib.metadata import version
 
 import mlflow
 import numpy as np
 import pandas as pd
 import pytest
-from support import patients, post, run, write_spec
+from support import patients, post, run, settings, write_spec
 
 import riskops
 from riskops.core.processes import free_port
 
 
 @pytest.mark.slow
-def test_readmission_from_spec_to_monitor(shared, tmp_path, home):
+def test_readmission_from_spec_to_monitor(shared, tmp_path):
     data = shared / "data/diabetes130/diabetic_data.csv.gz"
     trained = run("train", shared / "specs/readmission-30d.yaml", "--json")
     assert trained.returncode == 0, trained.stderr
@@ -22,41 +23,51 @@ def test_readmission_from_spec_to_monitor(shared, tmp_path, home):
     assert result["evidence"]["model"]["auroc"]["estimate"] >= 0.67
     assert result["evidence"]["baseline"]["auroc"]["estimate"] == pytest.approx(0.607, abs=5e-4)
     assert result["gates"] == {"beats the baseline": True, "calibrated": True}
-
-    own = run("approve", "readmission-30d/1")
-    assert own.returncode == 1
-    assert "author" in own.stderr
-    assert run("approve", "readmission-30d/1", RISKOPS_USER="reviewer").returncode == 0
-
-    assert run("predict", "readmission-30d", data, "--out", tmp_path / "risks.csv").returncode == 0
-    risks = pd.read_csv(tmp_path / "risks.csv", low_memory=False)
     source = pd.read_csv(data, keep_default_na=False)
+    risks = from_version_to_monitor("readmission-30d", data, source, "num_medications", tmp_path)
     assert risks.id.tolist() == source.encounter_id.tolist()
     assert risks.in_cohort.sum() == 99_343
+
+
+def test_made_up_stays_from_spec_to_monitor(tmp_path):
+    source = patients(4000).rename(columns={"y": "readmitted"}).fillna("")
+    text = "outcome: {event: readmitted = 1}\nalgorithm: xgboost\nthresholds: {high: 0.3}"
+    assert run("train", write_spec(tmp_path, text, source)).returncode == 0
+    assert (
+        len(from_version_to_monitor("test", tmp_path / "rows.csv", source, "a", tmp_path)) == 4000
+    )
+
+
+def from_version_to_monitor(name, data, source, shifting, tmp_path):
+    """Approve, score in every way, and monitor. Gives the batch's risks."""
+    own = run("approve", f"{name}/1")
+    assert own.returncode == 1
+    assert "author" in own.stderr
+    assert run("approve", f"{name}/1", RISKOPS_USER="reviewer").returncode == 0
+
+    assert run("predict", name, data, "--out", tmp_path / "risks.csv").returncode == 0
+    risks = pd.read_csv(tmp_path / "risks.csv", low_memory=False)
 
     sample = source.iloc[::400].drop(columns="readmitted")
     with riskops.serve(free_port(), key="a-key-for-this-test") as serving:
         url, body = (
-            f"{serving.url}/models/readmission-30d/predict",
+            f"{serving.url}/models/{name}/predict",
             {"rows": sample.to_dict("records")},
         )
         assert post(url, body)[0] == 401
         _, reply = post(url, body, "a-key-for-this-test")
-    mlflow.set_tracking_uri(f"sqlite:///{home}/mlflow.db")
-    pyfunc = mlflow.pyfunc.load_model("models:/readmission-30d@champion")
+    mlflow.set_tracking_uri(f"sqlite:///{settings().home}/mlflow.db")
+    pyfunc = mlflow.pyfunc.load_model(f"models:/{name}@champion")
     mlflow.set_tracking_uri(None)
     for other in ([p["risk"] for p in reply["predictions"]], pyfunc.predict(sample.iloc[:, ::-1])):
         np.testing.assert_allclose(other, risks.risk[::400], rtol=0, atol=1e-9)
 
-    assert run("monitor", "readmission-30d", "--data", data).returncode == 0
-    source.assign(num_medications=source.num_medications + 8).to_csv(
-        tmp_path / "s.csv", index=False
-    )
-    shifted = run("monitor", "readmission-30d", "--data", tmp_path / "s.csv", "--json")
+    assert run("monitor", name, "--data", data).returncode == 0
+    source.assign(**{shifting: source[shifting] + 8}).to_csv(tmp_path / "s.csv", index=False)
+    shifted = run("monitor", name, "--data", tmp_path / "s.csv", "--json")
     assert shifted.returncode == 3
-    assert "num_medications" in [
-        alert["variable"] for alert in json.loads(shifted.stdout)["alerts"]
-    ]
+    assert shifting in [alert["variable"] for alert in json.loads(shifted.stdout)["alerts"]]
+    return risks
 
 
 def test_repeated_patients_cannot_leak(tmp_path, monkeypatch):
@@ -113,3 +124,14 @@ def test_demo():
     assert demo.returncode == 0, demo.stderr
     alerts = json.loads(demo.stdout)["monitored"]["alerts"]
     assert any("creatinine" in alert["variable"] for alert in alerts)
+
+
+def test_the_version_and_verbose_options(tmp_path):
+    assert run("--version").stdout == f"riskops {version('riskops')}\n"
+    spec = write_spec(tmp_path, "features: [absent]", patients(100))
+    quiet = run("plan", spec, RISKOPS_API_KEY="a-secret").stderr
+    for arguments in (("--verbose", "plan", spec), ("plan", spec, "--verbose")):
+        told = run(*arguments, RISKOPS_API_KEY="a-secret").stderr
+        assert "Read 100 rows of" in told and "Traceback" in told and told.endswith(quiet)
+        assert "a-secret" not in told
+    assert quiet.startswith("Error:")

@@ -2,8 +2,10 @@
 
 import gc
 import io
+import logging
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -20,8 +22,10 @@ from riskops.cli import (
     training,
     up,
 )
-from riskops.cli.output import FAILED, complain
+from riskops.cli.output import FAILED, complain, say
 from riskops.core.errors import RiskopsError
+
+_LOG = logging.getLogger("riskops")
 
 app = typer.Typer(
     name="riskops",
@@ -48,12 +52,28 @@ for group in (
     app.add_typer(group.commands)
 
 
-class _WithoutPandas:
-    """Arrow imports pandas if it can, and that takes longer than many extractions do."""
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
 
-    def find_spec(self, name: str, path: object, target: object = None, /) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name, name=name)
+        say(f"riskops {version('riskops')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="Log each step, and the traceback of an error.")
+    ] = False,
+) -> None:
+    if verbose:
+        handler = logging.StreamHandler()
+        handler.setFormatter(logging.Formatter("%(relativeCreated)7d ms  %(message)s"))
+        _LOG.addHandler(handler)
+        _LOG.setLevel(logging.DEBUG)
 
 
 def main() -> None:
@@ -63,11 +83,10 @@ def main() -> None:
         signal.signal(stop, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if sys.argv[1:2] == ["extract"]:
-        sys.meta_path.insert(0, _WithoutPandas())
     try:
-        app()
+        app(sorted(sys.argv[1:], key=lambda word: word != "--verbose"))  # It may stand anywhere.
     except RiskopsError as error:
+        _LOG.debug("The error was raised here:", exc_info=True)
         complain(str(error))
         sys.exit(FAILED)
     except OSError as error:

@@ -49,7 +49,7 @@ def evaluate(
     sheet: Sheet = None,
     as_json: AsJson = False,
 ) -> None:
-    """Judge anyone's predictions. --baseline, --group and --threshold may be repeated."""
+    """Evaluate any predictions. --baseline, --group and --threshold may be repeated."""
     result = riskops.evaluate(
         file,
         risk=risk,

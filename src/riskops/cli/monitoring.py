@@ -54,7 +54,7 @@ def acknowledge(
     alert: Annotated[int, typer.Argument(help="Its number, from `riskops alerts`.")],
     reason: Annotated[str, typer.Option(help="What is being done. Name no patient.")],
 ) -> None:
-    """Record that you have taken an alert up."""
+    """Record that you are handling an alert."""
     say(f"Acknowledged alert {riskops.acknowledge(alert, reason).id}.")
 
 

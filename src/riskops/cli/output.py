@@ -1,5 +1,6 @@
 """Printing. Results go to standard output; progress and errors go to standard error."""
 
+import logging
 import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +13,8 @@ from riskops.core.progress import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+_LOG = logging.getLogger(__name__)
 
 FAILED = 1
 FLAGGED = 3
@@ -81,6 +84,7 @@ def progress_bar() -> Iterator[Progress]:
                 for task in bar.task_ids:
                     bar.remove_task(task)
                 bar.add_task(stage, total=total or None, completed=done)
+                _LOG.debug("Stage: %s", stage)
                 if not console.is_terminal:
                     note(stage)
             bar.update(bar.task_ids[0], completed=done)

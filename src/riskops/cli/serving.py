@@ -57,8 +57,9 @@ def serve(
     port: Port = 3000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     workers: Annotated[
-        int, typer.Option(min=1, max=256, envvar="RISKOPS_WORKERS", help="Processes to run.")
-    ] = 1,
+        int | None,
+        typer.Option(min=1, max=256, help="Processes to run. [default: RISKOPS_WORKERS, or 1]"),
+    ] = None,
     retention: Annotated[
         str | None, typer.Option(help="How long the log is kept, such as 2y. [default: for ever]")
     ] = None,

@@ -1,6 +1,7 @@
 """Reusing an extraction for as long as its spec, its files and riskops itself are unchanged."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,6 +19,8 @@ from riskops.core.frozen import Frozen
 from riskops.core.settings import Settings
 from riskops.spec import Spec
 from riskops.spec.data import SOURCES
+
+_LOG = logging.getLogger(__name__)
 
 _KEPT = 4
 _PLACES = {*SOURCES, "file", "mapping"}
@@ -37,6 +40,7 @@ def cached(spec: Spec, settings: Settings, build: Callable[[Spec, Settings], Dat
     with suppress(OSError, ValueError):
         dataset = read_dataset(file)
         file.touch()
+        _LOG.debug("Reusing the extraction in %s", file)
         return dataset
     dataset = build(spec, settings)
     if _key(spec, settings) == key:

@@ -1,11 +1,14 @@
 """`extends`: laying a YAML file over the files that it builds on."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from riskops.core.documents import Node, read_document
 from riskops.core.errors import RiskopsError, SpecError
+
+_LOG = logging.getLogger(__name__)
 
 MAX_EXTENDED = 20
 
@@ -36,6 +39,7 @@ def read_extended(file: Path, find: FindParent = _beside) -> tuple[Node, list[Pa
             except RiskopsError as error:
                 raise SpecError([tree.problem(["extends"], str(error))]) from None
             base = base.under(merged(parent, chain))
+        _LOG.debug("Read %s", file)
         files.append(file)
         return base.under(replace(tree, value=own))
 

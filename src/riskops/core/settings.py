@@ -1,6 +1,7 @@
 """Where state lives and who is acting. Read from the environment once, and then passed down."""
 
 import getpass
+import logging
 import os
 import re
 from collections.abc import Mapping
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from riskops.core.errors import RiskopsError
+
+_LOG = logging.getLogger(__name__)
 
 ENVIRONMENT_VARIABLE = re.compile(r"\$\{(\w+)\}")
 VARIABLES = {
@@ -90,7 +93,9 @@ class Settings:
     @classmethod
     def resolve(cls, settings: "Self | None") -> Self:
         """The caller's own settings, or else the environment's."""
-        return settings or cls.from_environment()
+        settings = settings or cls.from_environment()
+        _LOG.debug("Using %r", settings)
+        return settings
 
     def child_environment(self) -> dict[str, str]:
         """The environment in which a child process finds these same settings."""

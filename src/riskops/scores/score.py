@@ -23,11 +23,11 @@ _WORD = re.compile(r"""'[^']*'|--.*|"(\w+)"|\b([A-Za-z_]\w*)\b(?!\s*\()""")
 class Input(Frozen):
     """A number if it has a `range`, a choice if it has `levels`, and otherwise yes or no."""
 
-    means: str = ""
-    unit: str = ""
+    means: str = Field("", description="What the input is, in words.")
+    unit: str = Field("", description="The unit of a number.")
     range: tuple[float, float] | None = Field(None, description="Valid values, ends included.")
     completed: bool = Field(False, description="Whether it is rounded down first, as an age is.")
-    levels: tuple[str, ...] = ()
+    levels: tuple[str, ...] = Field((), description="The choices.")
     optional: bool = Field(False, description="Whether the formula has a term for its absence.")
 
     @model_validator(mode="after")
@@ -74,17 +74,21 @@ _DESCRIBED = BeforeValidator(
 class Score(Frozen):
     """A published score, or a site's own."""
 
-    title: str
+    title: str = Field(description="Its name in reports.")
     predicts: str = Field("", description="The outcome, and in whom.")
-    gives: Literal["points", "risk", "value"]
+    gives: Literal["points", "risk", "value"] = Field(
+        description="Whether the result is points, a risk or another value."
+    )
     horizon: Duration | None = Field(None, description="The time within which a risk applies.")
-    citation: str = ""
+    citation: str = Field("", description="Where it was published.")
     verified: str = Field("", description="What the formula was checked against.")
-    inputs: dict[InputName, Annotated[Input, _DESCRIBED]] = Field(min_length=1)
+    inputs: dict[InputName, Annotated[Input, _DESCRIBED]] = Field(
+        min_length=1, description="What the formula reads."
+    )
     terms: dict[InputName, Expression] = Field(
         {}, description="Named steps, each after those it reads."
     )
-    formula: Expression
+    formula: Expression = Field(description="An expression over the inputs and the terms.")
     bands: dict[str, float] = Field({}, description="Each band's lowest value.")
 
     @model_validator(mode="after")

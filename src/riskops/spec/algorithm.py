@@ -17,10 +17,12 @@ _ROUNDS = {"n_estimators", "epochs"}
 
 
 class Algorithm(Frozen):
-    name: LearnerName
-    label: Text | None = Field(None, description="What reports call it.")
+    name: LearnerName = Field(description="The learner.")
+    label: Text | None = Field(None, description="Its name in reports.")
     params: dict[str, float] = Field({}, description="Hyperparameters that are fixed.")
-    search: dict[str, SearchRange] = Field({}, description="Ranges that replace the default ones.")
+    search: dict[str, SearchRange] = Field(
+        {}, description="Search ranges that replace the default ones."
+    )
 
     @property
     def title(self) -> str:

@@ -12,13 +12,13 @@ MAIN_OUTCOME = "outcome"
 
 
 class Analyses(Frozen):
-    risk_groups: int = Field(5, ge=2, le=10, description="How many groups of equal size, by risk.")
+    risk_groups: int = Field(5, ge=2, le=10, description="The number of risk quantiles to report.")
     adjust_for: Names = Field((), description="Variables that hazard ratios are adjusted for.")
     other_outcomes: dict[str, OutcomeSpec] = Field(
-        {}, description="Outcomes, such as death, to follow in the same risk groups."
+        {}, description="Secondary outcomes, such as death, reported for the same risk groups."
     )
     stay: Text | None = Field(
-        None, description="The variable that tells a patient's stays apart, if each is rescored."
+        None, description="The variable that identifies a stay, if each is scored repeatedly."
     )
 
     @field_validator("other_outcomes")

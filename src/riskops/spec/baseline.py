@@ -53,7 +53,7 @@ def or_score(variable: Any) -> BeforeValidator:
 
 
 class Baseline(Frozen):
-    name: Text | None = None
+    name: Text | None = Field(None, description="Its name in reports.")
     points: Expression | None = Field(None, description="A score; higher means more risk.")
     risk: Expression | None = Field(None, description="A probability for the outcome's window.")
     score: AnyScore | None = Field(

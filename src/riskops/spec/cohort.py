@@ -17,8 +17,8 @@ Pick = Literal["first", "first_eligible", "last", "every", "random"]
 class EventBoundary(Frozen):
     """The start or the end of an event."""
 
-    event: Names = Field(min_length=1)
-    at: Literal["start", "end"] = "start"
+    event: Names = Field(min_length=1, description="A concept, or any of several.")
+    at: Literal["start", "end"] = Field("start", description="The event's start or its end.")
 
 
 Until = Annotated[EventBoundary, shorthand(EventBoundary, Text, lambda name: {"event": name})]
@@ -27,27 +27,48 @@ Until = Annotated[EventBoundary, shorthand(EventBoundary, Text, lambda name: {"e
 class IndexDates(FileOptions):
     """The user's own cohort table."""
 
-    table: Location
-    subject: Expression
-    time: Expression
+    table: Location = Field(description="A table with one row for each prediction.")
+    subject: Expression = Field(description="A column or expression for the patient's id.")
+    time: Expression = Field(description="A column or expression for the index time.")
 
 
 class Cases(Frozen):
-    offset: Offset = Field(lt=timedelta(0), description="From the first outcome, such as `-1d`.")
+    offset: Offset = Field(
+        lt=timedelta(0),
+        description="A case's index time, relative to their first outcome, such as `-1d`.",
+    )
 
 
 class Index(Frozen):
     """When predictions are made."""
 
-    event: Names | None = Field(None, min_length=1, description="A concept, or any of several.")
-    dates: IndexDates | None = None
-    pick: Pick | None = Field(None, description="`first`; with `dates` or `every`, `every`.")
-    at: Literal["start", "end"] = "start"
-    offset: Offset = timedelta(0)
-    every: Duration | None = Field(None, description="A clock that runs until the event ends.")
-    until: Until | None = Field(None, description="What stops the clock instead.")
+    event: Names | None = Field(
+        None, min_length=1, description="The index event: a concept, or any of several."
+    )
+    dates: IndexDates | None = Field(
+        None, description="Your own table of patients and index times, in place of `event`."
+    )
+    pick: Pick | None = Field(
+        None,
+        description="Which of a patient's index events to use. The default is `first`, or `every` "
+        "with `dates` or `every`.",
+    )
+    at: Literal["start", "end"] = Field(
+        "start", description="Predict at the event's start or at its end."
+    )
+    offset: Offset = Field(
+        timedelta(0), description="Shifts the index time, such as `24h` or `-1d`."
+    )
+    every: Duration | None = Field(
+        None, description="Repeat the prediction at this interval until the event ends."
+    )
+    until: Until | None = Field(
+        None, description="The event that ends repeated predictions instead."
+    )
     cases: Cases | None = Field(
-        None, description="Makes a case-control design. The other keys then place the controls."
+        None,
+        description="Makes a case-control design. The other keys then give the controls' index "
+        "times.",
     )
 
     @model_validator(mode="after")
@@ -56,13 +77,15 @@ class Index(Frozen):
         if self.every is not None and self.every < timedelta(minutes=1):
             raise ValueError("`every` must be at least 1min.")
         if self.until and not self.every:
-            raise ValueError("`until` stops a clock. Add `every`, such as `every: 1h`.")
+            raise ValueError("`until` ends repeated predictions. Add `every`, such as `every: 1h`.")
         if self.dates and self.at == "end":
             raise ValueError("`at: end` needs an `event`.")
         if self.every and not self.until and (self.dates or self.at == "end"):
-            raise ValueError("Nothing would stop this clock. Add `until`.")
+            raise ValueError(
+                "`every` repeats predictions, so it needs an end. Add `until`, such as discharge."
+            )
         if self.every and self.cases:
-            raise ValueError("A case-control design cannot run on a clock.")
+            raise ValueError("A case-control design cannot repeat predictions with `every`.")
         return self
 
     @property
@@ -74,9 +97,15 @@ class Cohort(Frozen):
     """Named criteria. Each is a line of the attrition table."""
 
     index: Index | None = Field(None, description="In records, when predictions are made.")
-    observed_before: Duration = Field(timedelta(0), description="The history that a row needs.")
-    include: dict[str, Expression] = Field({}, description="A row must meet all of these.")
-    exclude: dict[str, Expression] = Field({}, description="A row must meet none of these.")
+    observed_before: Duration = Field(
+        timedelta(0), description="The observation time that a row needs before its index time."
+    )
+    include: dict[str, Expression] = Field(
+        {}, description="Inclusion criteria. A row must meet all of them."
+    )
+    exclude: dict[str, Expression] = Field(
+        {}, description="Exclusion criteria. A row must meet none of them."
+    )
     development_only: dict[str, Expression] = Field(
         {}, description="Like `include`, but not applied to patients who are scored later."
     )

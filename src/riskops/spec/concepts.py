@@ -28,9 +28,9 @@ def _reads_one_event(text: str) -> str:
 
 
 class FollowedBy(Frozen):
-    event: Names = Field(min_length=1)
-    within: Duration
-    after: Duration = Field(timedelta(0), description="What follows sooner does not count.")
+    event: Names = Field(min_length=1, description="The concept that must follow.")
+    within: Duration = Field(description="How soon it must follow.")
+    after: Duration = Field(timedelta(0), description="Ignore what follows sooner than this.")
 
     @model_validator(mode="after")
     def _window_is_open(self) -> Self:
@@ -42,18 +42,27 @@ class FollowedBy(Frozen):
 class ConceptRules(Frozen):
     """Which of the matching events count, and how their values are read."""
 
-    where: Annotated[Expression, AfterValidator(_reads_one_event)] | None = None
+    where: Annotated[Expression, AfterValidator(_reads_one_event)] | None = Field(
+        None,
+        description="A condition on one event's code, value, text, unit, abnormal and setting.",
+    )
     unit: Text | None = Field(None, description="The unit that values are given in.")
     convert: dict[str, PositiveFloat | tuple[float, float]] = Field(
         {}, description="For each other unit, a factor, or `[factor, addend]`."
     )
-    plausible: tuple[float, float] | None = Field(None, description="Other values are missing.")
+    plausible: tuple[float, float] | None = Field(
+        None, description="`[lowest, highest]`, after conversion. Other values count as missing."
+    )
     results: dict[str, float] = Field({}, description="Numbers for coded results.")
     bounded: Literal["limit", "missing"] | None = Field(
         None, description="How to read a result such as `>6`."
     )
-    known: Availability | None = None
-    followed_by: FollowedBy | None = Field(None, description="Dates the event at what follows it.")
+    known: Availability | None = Field(
+        None, description="When the event becomes available: exact, day_end, visit_end or a delay."
+    )
+    followed_by: FollowedBy | None = Field(
+        None, description="Count the event only if another follows, and date it at that one."
+    )
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -72,7 +81,9 @@ class Member(ConceptRules):
         Literal["condition", "drug", "procedure", "measurement", "observation", "visit", "death"]
         | None
     ) = Field(None, description="Only events of this domain.")
-    except_: Names = Field((), alias="except")
+    except_: Names = Field(
+        (), alias="except", description="Codes to leave out, with `*` wildcards."
+    )
 
     @model_validator(mode="after")
     def _has_events(self) -> Self:

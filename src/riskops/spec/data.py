@@ -29,7 +29,9 @@ class FileOptions(Frozen):
     """How a file's cells are written, where the file cannot say."""
 
     missing: Names = Field((), description="Cell values that mean missing, besides an empty cell.")
-    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    encoding: Annotated[str, AfterValidator(_known_encoding)] = Field(
+        "utf-8", description="The text encoding, such as cp1252."
+    )
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
     date_format: str | None = Field(None, description="A strptime format, such as %d/%m/%Y.")
     sheet: Text | None = Field(None, description="The worksheet, if the workbook has several.")
@@ -76,7 +78,7 @@ ObservedUntil = Annotated[
 class Facts(FileOptions):
     """A table with one row for each patient. Its other columns become variables."""
 
-    table: Location
+    table: Location = Field(description="A CSV, TSV, Parquet or xlsx file.")
     subject: Text = Field(description="The column that identifies a patient.")
     categorical: Names = Field((), description="Columns that hold codes, not quantities.")
 
@@ -85,8 +87,12 @@ class RecordsData(Frozen):
     """What every source of patient records may state."""
 
     as_of: date | None = Field(None, description="Records after this day are ignored.")
-    known: Availability | None = Field(None, description="When an event becomes known.")
-    facts: Facts | None = None
+    known: Availability | None = Field(
+        None, description="When events become available: exact, day_end, visit_end or a delay."
+    )
+    facts: Facts | None = Field(
+        None, description="A table of static variables, with one row for each patient."
+    )
 
 
 class OmopData(RecordsData):
@@ -113,17 +119,34 @@ def _flat_format(key: str, description: str) -> type[FlatData]:
 class EventTable(FileOptions):
     """One of the user's own tables, with an expression for each part of an event."""
 
-    table: Location
-    subject: Expression
-    time: Expression
-    code: Expression
-    value: Expression | None = None
-    text: Expression | None = None
-    unit: Expression | None = None
-    abnormal: Expression | None = None
-    setting: Expression | None = None
-    end: Expression | None = Field(None, description="Empty while the event goes on.")
-    known: Expression | None = Field(None, description="The time at which it became known.")
+    table: Location = Field(description="A CSV, TSV, Parquet or xlsx file.")
+    subject: Expression = Field(description="A column or expression for the patient's id.")
+    time: Expression = Field(description="A column or expression for the event's time.")
+    code: Expression = Field(
+        description="A column or expression for the event's code. A constant takes single quotes."
+    )
+    value: Expression | None = Field(
+        None, description="A column or expression for a numeric result."
+    )
+    text: Expression | None = Field(
+        None, description="A column or expression for a result in words."
+    )
+    unit: Expression | None = Field(
+        None, description="A column or expression for the value's unit."
+    )
+    abnormal: Expression | None = Field(
+        None, description="A column or expression for whether the result is abnormal."
+    )
+    setting: Expression | None = Field(
+        None, description="A column or expression for the care setting."
+    )
+    end: Expression | None = Field(
+        None,
+        description="A column or expression for the event's end. Empty means that it is ongoing.",
+    )
+    known: Expression | None = Field(
+        None, description="A column or expression for the time at which it became available."
+    )
     domain: Literal[
         "condition", "drug", "procedure", "measurement", "observation", "visit", "death", ""
     ] = Field("", description="The built-in concept that these events belong to.")
@@ -132,20 +155,30 @@ class EventTable(FileOptions):
 class PatientTable(FileOptions):
     """The user's own table of patients, with an expression for each thing that it tells."""
 
-    table: Location
-    subject: Expression
-    birth: Expression | None = None
-    death: Expression | None = None
-    sex: Expression | None = None
-    race: Expression | None = None
-    ethnicity: Expression | None = None
+    table: Location = Field(description="A CSV, TSV, Parquet or xlsx file.")
+    subject: Expression = Field(description="A column or expression for the patient's id.")
+    birth: Expression | None = Field(
+        None, description="A column or expression for the date of birth."
+    )
+    death: Expression | None = Field(
+        None, description="A column or expression for the date of death."
+    )
+    sex: Expression | None = Field(
+        None, description="A column or expression for sex: female, male, F or M."
+    )
+    race: Expression | None = Field(None, description="A column or expression for race.")
+    ethnicity: Expression | None = Field(None, description="A column or expression for ethnicity.")
 
 
 class EventsData(FlatData):
     """Raw exports."""
 
-    events: Annotated[tuple[EventTable, ...], one_or_many(EventTable)] = Field(min_length=1)
-    patients: PatientTable | None = None
+    events: Annotated[tuple[EventTable, ...], one_or_many(EventTable)] = Field(
+        min_length=1, description="Your own tables of events."
+    )
+    patients: PatientTable | None = Field(
+        None, description="Your own table of demographics and deaths."
+    )
 
 
 SOURCES: dict[str, type[Frozen]] = {

@@ -13,7 +13,9 @@ from riskops.spec.fields import Text, shorthand
 
 class FeatureList(Frozen):
     include: Names = Field(min_length=1, description="Variables, with `*` wildcards.")
-    except_: Names = Field((), alias="except")
+    except_: Names = Field(
+        (), alias="except", description="Variables to leave out, with `*` wildcards."
+    )
 
 
 Features = Annotated[FeatureList, shorthand(FeatureList, list[Text], lambda v: {"include": v})]

@@ -42,19 +42,19 @@ def evidence_shape(
     )
     decisions = dict.fromkeys(AT_A_THRESHOLD, interval)
     alone = counts | {"model": statistics}
-    figures = alone | {"thresholds": dict.fromkeys(thresholds, decisions)}
+    metrics = alone | {"thresholds": dict.fromkeys(thresholds, decisions)}
     if baseline:
         paired: dict[str, Shape] = {"baseline": statistics, "difference": differences}
-        figures |= paired | {"baselines": {ANY: alone | paired | {"elsewhere": alone}}}
+        metrics |= paired | {"baselines": {ANY: alone | paired | {"elsewhere": alone}}}
     groups: Shape = {
         "groups": {ANY: counts | {"risk": interval, "hazard_ratio": tested}},
         "hazard_ratio_per_group": tested,
         "proportional_hazards_p": {},
     }
     cohort: Shape = {
-        **figures,
-        "subgroups": {name: {ANY: figures} for name in subgroups},
-        "parts": {ANY: figures},
+        **metrics,
+        "subgroups": {name: {ANY: metrics} for name in subgroups},
+        "parts": {ANY: metrics},
         "deciles": {f"top_{share}": decisions for share in range(10, 100, 10)},
         "risk_groups": {ANY: groups},
     }
@@ -68,21 +68,21 @@ def gate_faults(gate: str, shape: Shape) -> Iterator[str]:
     yield from faults
     try:
         if not faults and not isinstance(decide(gate, lambda path: 0.5), bool | None):
-            yield "A gate must be true or false. Compare the figure with a limit."
+            yield "A gate must be true or false. Compare the metric with a limit."
     except duckdb.Error as error:
         yield f"The gate cannot be worked out: {cause(error)}"
 
 
-def decide(gate: str, figure: Callable[[tuple[str, ...]], float | None]) -> object:
-    """The gate's value, given a way to look up each figure that it reads."""
+def decide(gate: str, metric: Callable[[tuple[str, ...]], float | None]) -> object:
+    """The gate's value, given a way to look up each metric that it reads."""
     tree: dict[str, Any] = {}
     for path in references(gate):
         level = tree
         for part in path[:-1]:
             level = level.setdefault(part.lower(), {})
-        level[path[-1].lower()] = figure(path)
-    figures = ", ".join(f"{_sql(value)} AS {identifier(key)}" for key, value in tree.items())
-    query = f"SELECT {enclosed(gate)} FROM (SELECT {figures or 1})"
+        level[path[-1].lower()] = metric(path)
+    metrics = ", ".join(f"{_sql(value)} AS {identifier(key)}" for key, value in tree.items())
+    query = f"SELECT {enclosed(gate)} FROM (SELECT {metrics or 1})"
     return calculator().sql(query).fetchall()[0][0]
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from riskops.core.frozen import Frozen
 
@@ -13,10 +13,10 @@ Value = float
 class Range(Frozen):
     """Where to search: between `low` and `high`, or among `choices`."""
 
-    low: float | None = None
-    high: float | None = None
-    log: bool = False
-    choices: tuple[float, ...] = ()
+    low: float | None = Field(None, description="The lower limit.")
+    high: float | None = Field(None, description="The upper limit.")
+    log: bool = Field(False, description="Whether to sample on a log scale.")
+    choices: tuple[float, ...] = Field((), description="The values to try, in place of a range.")
 
     @property
     def ends(self) -> tuple[float, float]:

@@ -37,7 +37,7 @@ Destination = Annotated[str, AfterValidator(_destination)]
 class Monitoring(Frozen):
     every: PositiveDuration = Field(DAY, description="How often `watch` and `up` run the monitor.")
     window: PositiveDuration = Field(
-        7 * DAY, description="How long a small window goes on growing."
+        7 * DAY, description="How long a window with few rows keeps accumulating them."
     )
     notify: Annotated[tuple[Destination, ...], one_or_many(str)] = Field(
         (), description="Where alerts go, as URLs or `${VAR}`."
@@ -49,8 +49,11 @@ class Monitoring(Frozen):
         None, description="The longest time without a prediction. By default it is learned."
     )
     least_shift: float = Field(
-        0.15, gt=0, description="The smallest drift worth an alert, in standard deviations."
+        0.15, gt=0, description="The minimum effect size for a drift alert, in standard deviations."
     )
     least_miscalibration: float = Field(
-        1.2, gt=1, description="The smallest factor between events and risks worth an alert."
+        1.2,
+        gt=1,
+        description="The minimum ratio between observed and expected events, either way, for an "
+        "alert.",
     )

@@ -18,15 +18,15 @@ IncompleteFollowUp = Literal["weight", "exclude", "exclude_non_cases", "negative
 class FollowUp(Frozen):
     """In a table, the time from the index to the event or to the end of observation."""
 
-    time: Expression
-    unit: Literal["min", "h", "d", "w", "y"]
+    time: Expression = Field(description="A column or expression for the follow-up time.")
+    unit: Literal["min", "h", "d", "w", "y"] = Field(description="The unit of that time.")
 
 
 class CompetingColumns(Frozen):
     """In a table, an event that rules the outcome out, timed in the unit of `follow_up`."""
 
-    event: Expression
-    time: Expression
+    event: Expression = Field(description="The condition under which the competing event occurred.")
+    time: Expression = Field(description="A column or expression for its time from the index.")
 
 
 def _competing_form(value: Any) -> str:
@@ -48,16 +48,29 @@ class OutcomeSpec(Frozen):
         min_length=1, description="What counts as the outcome. Any entry of a list counts."
     )
     window: Duration = Field(description="How long after the index time an event counts.")
-    type: Literal["binary", "time_to_event"] = "binary"
-    after: Duration = Field(timedelta(0), description="Rows with an event this early leave.")
-    follow_up: FollowUp | None = None
-    until: Until | None = Field(None, description="In records, an event that closes the window.")
-    reported_by: Names = Field(
-        (), description="In records, a row without one of these events in its window leaves."
+    type: Literal["binary", "time_to_event"] = Field(
+        "binary", description="Whether to model the event alone, or the time to it."
     )
-    competing: Competing | None = None
+    after: Duration = Field(
+        timedelta(0),
+        description="Exclude rows whose outcome occurs within this period after the index time.",
+    )
+    follow_up: FollowUp | None = Field(
+        None, description="In a table, the time to the event or to censoring."
+    )
+    until: Until | None = Field(
+        None, description="In records, an event that closes the outcome window early."
+    )
+    reported_by: Names = Field(
+        (),
+        description="In records, exclude non-cases that have none of these events in their window.",
+    )
+    competing: Competing | None = Field(
+        None,
+        description="Competing events: concepts in records, `{event, time}` in a table, or `none`.",
+    )
     incomplete_follow_up: IncompleteFollowUp | None = Field(
-        None, description="What to do with rows observed for less than the window."
+        None, description="How to handle rows that are censored before the window ends."
     )
 
     @model_validator(mode="after")

@@ -12,13 +12,21 @@ Imputation = Literal["auto", "none", "mean", "median", "iterative"]
 
 
 class Selection(Frozen):
-    from_: Names = Field(("*",), alias="from", description="The features that compete.")
-    top: PositiveInt = Field(description="How many of them stay, by mean absolute SHAP value.")
+    from_: Names = Field(
+        ("*",), alias="from", description="The candidate features, with `*` wildcards."
+    )
+    top: PositiveInt = Field(description="How many of them to keep, by mean absolute SHAP value.")
 
 
 class Preprocessing(Frozen):
     impute: Imputation = Field(
-        "auto", description="`auto` leaves gaps for learners that handle them, else the median."
+        "auto",
+        description="`auto` keeps missing values for learners that handle them, and else imputes "
+        "the median.",
     )
-    select: Annotated[tuple[Selection, ...], one_or_many(Selection)] = ()
-    class_weight: Literal["none", "balanced"] = "none"
+    select: Annotated[tuple[Selection, ...], one_or_many(Selection)] = Field(
+        (), description="Feature selection, repeated within each fold."
+    )
+    class_weight: Literal["none", "balanced"] = Field(
+        "none", description="`balanced` weights cases and non-cases equally while fitting."
+    )

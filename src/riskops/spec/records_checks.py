@@ -71,7 +71,7 @@ def source_faults(spec: Spec) -> SpecFaults:
         for name in names
         if name not in catalogue.names
     ]
-    yield from unknown or _tangles(spec, catalogue)
+    yield from unknown or _conflicts(spec, catalogue)
 
 
 def _no_concept(name: str, known: set[str]) -> str:
@@ -111,7 +111,7 @@ def _mentions(spec: Spec) -> Iterator[tuple[KeyPath, tuple[str, ...]]]:
                 yield ("concepts", name), part.followed_by.event
 
 
-def _tangles(spec: Spec, catalogue: ConceptCatalogue) -> SpecFaults:
+def _conflicts(spec: Spec, catalogue: ConceptCatalogue) -> SpecFaults:
     for owner in spec.concepts:
         for name in catalogue.flatten((owner,)):
             follower = catalogue[name].followed_by

@@ -44,29 +44,61 @@ class Spec(Frozen):
         description="The registered model's name."
     )
     description: Text = Field("", description="What the model predicts, and for whom.")
-    owner: Text | None = None
-    intended_use: Text | None = None
-    data: Data
+    owner: Text | None = Field(None, description="The person or team responsible for the model.")
+    intended_use: Text | None = Field(
+        None, description="The decision that the model supports, for the report."
+    )
+    data: Data = Field(description="The source: a table, or patient records.")
     concepts: Concepts = Field({}, description="Named sets of events.")
     variables: dict[str, Annotated[Variable, or_score(Variable)]] = Field(
-        {}, description="Named values at the index time."
+        {}, description="Named expressions and aggregates, evaluated at the index time."
     )
-    cohort: Cohort = Field(default_factory=Cohort)
-    outcome: OutcomeSpec
-    features: Features
-    preprocessing: Preprocessing = Field(default_factory=Preprocessing)
-    algorithm: Algorithms = Field(min_length=1)
-    calibration: Literal["auto", "none", "logistic", "isotonic"] = "auto"
+    cohort: Cohort = Field(
+        default_factory=Cohort, description="Who is included, and when predictions are made."
+    )
+    outcome: OutcomeSpec = Field(description="The event to predict, and its window.")
+    features: Features = Field(
+        description="The variables that the model reads, with `*` wildcards."
+    )
+    preprocessing: Preprocessing = Field(
+        default_factory=Preprocessing,
+        description="Imputation, feature selection and class weights, fitted within each fold.",
+    )
+    algorithm: Algorithms = Field(
+        min_length=1, description="A learner, or a list among which the inner folds choose."
+    )
+    calibration: Literal["auto", "none", "logistic", "isotonic"] = Field(
+        "auto", description="How predicted risks are recalibrated on the inner folds."
+    )
     prevalence: Share | None = Field(
         None, description="The true share with the outcome, if cases were oversampled."
     )
-    baseline: Baselines = Field((), description="The first entry is the one compared.")
-    validation: Validation = Field(default_factory=Validation)
-    thresholds: dict[str, Threshold] = Field({}, description="Named operating points.")
-    subgroups: Subgroups = Field({}, description="What to break the results down by.")
-    analyses: Analyses = Field(default_factory=Analyses)
-    gates: dict[str, Expression] = Field({}, description="Conditions on the evidence.")
-    monitoring: Monitoring = Field(default_factory=Monitoring)
+    baseline: Baselines = Field(
+        (),
+        description="Today's practice, to compare the model with. Of a list, the first is the "
+        "main comparison.",
+    )
+    validation: Validation = Field(
+        default_factory=Validation, description="Cross-validation, the holdout and external sites."
+    )
+    thresholds: dict[str, Threshold] = Field(
+        {}, description="Named decision thresholds, each of which gives a flag."
+    )
+    subgroups: Subgroups = Field(
+        {}, description="Variables or expressions by which results are stratified."
+    )
+    analyses: Analyses = Field(
+        default_factory=Analyses, description="Risk groups, hazard ratios and secondary outcomes."
+    )
+    gates: dict[str, Expression] = Field(
+        {},
+        description="Conditions on the validation metrics. A version that fails one cannot be "
+        "approved.",
+    )
+    monitoring: Monitoring = Field(
+        default_factory=Monitoring,
+        description="The schedule, limits and alert destinations for the served model.",
+    )
 
     _tree: Node | None = PrivateAttr(None)
 

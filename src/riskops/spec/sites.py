@@ -1,4 +1,4 @@
-"""`validation.external`: other sources, on which the finished model is judged."""
+"""`validation.external`: other sources, on which the finished model is validated."""
 
 from typing import TYPE_CHECKING, Any
 

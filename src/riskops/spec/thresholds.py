@@ -12,10 +12,16 @@ class ThresholdRule(Frozen):
     risk: Share | None = Field(None, description="Flag at or above this risk.")
     below: Share | None = Field(None, description="Flag below this risk, to rule out.")
     top: Share | None = Field(None, description="Flag this share of rows, highest risk first.")
-    sensitivity: Share | None = Field(None, description="Catch at least this share of events.")
-    specificity: Share | None = Field(None, description="Spare at least this share of non-cases.")
+    sensitivity: Share | None = Field(
+        None, description="The cut-off that reaches at least this sensitivity."
+    )
+    specificity: Share | None = Field(
+        None, description="The cut-off that reaches at least this specificity."
+    )
     set_at_prevalence: Share | None = Field(
-        None, description="Converts a `risk` or `below` that was set where events were this common."
+        None,
+        description="The prevalence at which `risk` or `below` was set. The cut-off is converted "
+        "to this cohort's.",
     )
 
     @model_validator(mode="after")

@@ -1,4 +1,4 @@
-"""`validation`: how the model is tuned and judged."""
+"""`validation`: how the model is tuned and evaluated."""
 
 from datetime import date
 from typing import Annotated, Literal, Self
@@ -15,7 +15,7 @@ BY_TIME = "index_time"
 
 
 class Holdout(Frozen):
-    """Rows that only the final model is judged on, once."""
+    """A test set on which only the final model is evaluated, once."""
 
     share: Share | None = Field(None, description="A random share of the patients.")
     after: date | None = Field(None, description="Rows whose index time is on or after this day.")
@@ -27,25 +27,42 @@ class Holdout(Frozen):
 
 
 class LearningCurves(Frozen):
-    """How the held-out figures grow with the data."""
+    """How held-out performance grows with the data."""
 
     patients: tuple[Share, ...] = Field((), description="Shares of the training patients.")
     variables: tuple[PositiveInt, ...] = Field((), description="Numbers of top variables by SHAP.")
 
 
 class Validation(Frozen):
-    outer: int = Field(5, ge=2, le=100, description="Folds that judge the model.")
-    inner: int = Field(3, ge=2, le=100, description="Folds that tune it, inside each outer fold.")
-    trials: int = Field(20, ge=1, le=10_000, description="Settings tried for each algorithm.")
-    metric: MetricName = Field("log_loss", description="What the inner folds optimise.")
-    repeats: int = Field(1, ge=1, le=100, description="How often the outer folds are redrawn.")
-    folds_by: Text | None = Field(
-        None, description="A variable, such as a site, whose levels stay whole; or `index_time`."
+    outer: int = Field(
+        5, ge=2, le=100, description="The number of outer folds, which estimate performance."
     )
-    holdout: Annotated[Holdout, shorthand(Holdout, Share, lambda v: {"share": v})] | None = None
-    external: dict[str, Site] = Field({}, description="Named sites that judge the final model.")
-    learning_curves: LearningCurves = Field(default_factory=LearningCurves)
-    seed: int = Field(0, ge=0, lt=2**30)
+    inner: int = Field(
+        3, ge=2, le=100, description="The number of inner folds, which tune hyperparameters."
+    )
+    trials: int = Field(
+        20, ge=1, le=10_000, description="The number of Optuna trials for each algorithm."
+    )
+    metric: MetricName = Field("log_loss", description="What the inner folds optimise.")
+    repeats: int = Field(
+        1, ge=1, le=100, description="How many times the outer cross-validation is repeated."
+    )
+    folds_by: Text | None = Field(
+        None,
+        description="Group folds by a variable, such as a site; or `index_time` for temporal "
+        "folds.",
+    )
+    holdout: Annotated[Holdout, shorthand(Holdout, Share, lambda v: {"share": v})] | None = Field(
+        None, description="A test set on which only the final model is evaluated."
+    )
+    external: dict[str, Site] = Field(
+        {}, description="Named sources for external validation of the final model."
+    )
+    learning_curves: LearningCurves = Field(
+        default_factory=LearningCurves,
+        description="Performance with fewer patients or fewer variables.",
+    )
+    seed: int = Field(0, ge=0, lt=2**30, description="The seed of every random choice.")
 
     @model_validator(mode="after")
     def _repeats_can_differ(self) -> Self:

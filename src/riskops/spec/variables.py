@@ -32,30 +32,49 @@ _Window = Annotated[str, BeforeValidator(_as_written, json_schema_input_type=Dur
 class Aggregate(Frozen):
     """One aggregate key, which names a concept or several, and the window that it sees."""
 
-    any: Names | None = None
-    active: Names | None = Field(None, description="Whether an event is going on.")
-    count: Names | None = None
-    days: Names | None = Field(None, description="The distinct days that events cover.")
-    recency: Names | None = Field(None, description="An ordinal band; 0 for never.")
-    first: Names | None = None
-    last: Names | None = None
-    min: Names | None = None
-    max: Names | None = None
-    mean: Names | None = None
-    sum: Names | None = None
-    change: Names | None = Field(None, description="The last value less the first.")
-    slope: Names | None = Field(None, description="The least-squares change for each day.")
-    days_since: Names | None = None
-    days_since_first: Names | None = None
-    within: _Window | tuple[_Window, ...] | None = Field(
-        None, description="How far back to look. A list gives a variable for each entry."
+    any: Names | None = Field(None, description="Whether an event of this concept occurred.")
+    active: Names | None = Field(
+        None, description="Whether an event of this concept is ongoing, such as a prescription."
     )
-    lag: Duration = Field(timedelta(0), description="Events more recent than this are not seen.")
-    since: Names | None = Field(None, description="Look back to the latest event of this concept.")
-    field: EventField = Field("value", description="What `first` and `last` give.")
-    bands: Annotated[tuple[Duration, ...], one_or_many(Duration)] = ()
-    from_: Literal["first", "last"] = Field("last", alias="from")
-    by_code: int | None = Field(None, ge=1, le=20_000, description="How many commonest codes.")
+    count: Names | None = Field(None, description="The number of events.")
+    days: Names | None = Field(None, description="The number of distinct days that events cover.")
+    recency: Names | None = Field(
+        None, description="How recent the event is, as an ordinal band. 0 means never."
+    )
+    first: Names | None = Field(None, description="The earliest value. Missing without events.")
+    last: Names | None = Field(None, description="The latest value. Missing without events.")
+    min: Names | None = Field(None, description="The lowest value. Missing without events.")
+    max: Names | None = Field(None, description="The highest value. Missing without events.")
+    mean: Names | None = Field(None, description="The mean value. Missing without events.")
+    sum: Names | None = Field(None, description="The sum of the values. Missing without events.")
+    change: Names | None = Field(None, description="The last value minus the first.")
+    slope: Names | None = Field(None, description="The least-squares slope of the values, per day.")
+    days_since: Names | None = Field(None, description="Days since the latest event.")
+    days_since_first: Names | None = Field(None, description="Days since the earliest event.")
+    within: _Window | tuple[_Window, ...] | None = Field(
+        None, description="The lookback window. A list gives a variable for each entry."
+    )
+    lag: Duration = Field(
+        timedelta(0), description="Ignore events within this period before the index time."
+    )
+    since: Names | None = Field(
+        None, description="Start the window at the latest event of this concept."
+    )
+    field: EventField = Field(
+        "value", description="The part of the event that `first` and `last` return."
+    )
+    bands: Annotated[tuple[Duration, ...], one_or_many(Duration)] = Field(
+        (), description="The limits of `recency`'s bands, such as `[1y, 5y]`."
+    )
+    from_: Literal["first", "last"] = Field(
+        "last", alias="from", description="Whether `recency` uses the first or the last event."
+    )
+    by_code: int | None = Field(
+        None,
+        ge=1,
+        le=20_000,
+        description="Make one variable for each of this many most frequent codes.",
+    )
     prefix: int | None = Field(None, ge=1, description="Group codes by their first characters.")
     ancestor: Text | None = Field(None, description="Group by an OMOP class, such as `ATC 3rd`.")
     mapping: Location | None = Field(None, description="Group by a table of `code` and `group`.")
@@ -123,7 +142,10 @@ class Aggregate(Frozen):
 
 
 class MissingShare(Frozen):
-    missing_share: Names = Field(min_length=1, description="Variables, with `*` wildcards.")
+    missing_share: Names = Field(
+        min_length=1,
+        description="The share of these variables that is missing. Takes `*` wildcards.",
+    )
 
 
 def _form(stated: Any) -> str:

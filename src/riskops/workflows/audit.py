@@ -23,9 +23,24 @@ def audit(
     contains: str | None = None,
     settings: Settings | None = None,
 ) -> Audit:
-    """The entries, for one model or all, and every fault in the whole registry.
+    """Read the ledger, and verify it against the aliases and the sealed files.
 
-    `contains` is the head of an earlier audit, which the ledger must still hold.
+    Args:
+        name: Give only this model's entries. The whole registry is still verified.
+        out: A .csv or .jsonl file to export the entries to.
+        contains: The `head` of an earlier audit, which the ledger must still hold.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        The `entries`, the `faults` found, and the `head`: the last entry's hash.
+
+    Raises:
+        RiskopsError: The ledger has no such model, or `out` cannot be written.
+
+    Example:
+        >>> result = riskops.audit("readmission")
+        >>> result.entries[0].action, result.faults
+        ('registered', [])
     """
     result = Registry(Settings.resolve(settings)).audit()
     if contains is not None and contains not in {entry.hash for entry in result.entries}:

@@ -22,10 +22,24 @@ if TYPE_CHECKING:
 
 
 def calc(score: str | os.PathLike[str], data: Tabular, **options: Any) -> "pd.DataFrame":
-    """The table with `score`, its `score_band` and, where it does not apply, `score_reason`.
+    """Compute a clinical score for each row of a table.
 
-    `score` is a published score's name, or a YAML file that defines one. `options` are
-    `missing`, `encoding`, `decimal` and `sheet`, as under `data` in a spec.
+    Args:
+        score: A published score's name, or a YAML file that defines one.
+        data: A file or a frame, with a column for each of the score's inputs.
+        **options: `missing`, `encoding`, `decimal` and `sheet`, as under `data` in a spec.
+
+    Returns:
+        The table with `score`, its `score_band` and, where it does not apply, `score_reason`.
+
+    Raises:
+        RiskopsError: There is no such score.
+        DataError: An input is absent or cannot be read.
+
+    Example:
+        >>> patient = pd.DataFrame([{"age_years": 50, "sex": "F", "creatinine_mg_dl": 1.0}])
+        >>> riskops.calc("ckd_epi_2021", patient).score.round().tolist()
+        [69.0]
     """
     frame: pd.DataFrame = _scored(load_score(str(score)), data, options).to_pandas()
     return frame

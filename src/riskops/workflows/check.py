@@ -9,9 +9,21 @@ DataLocation = str | os.PathLike[str] | None
 
 
 def check(spec: SpecLike, data: DataLocation = None) -> Spec:
-    """The spec, resolved. Raises SpecError with every mistake in it.
+    """Validate a spec without reading its data.
 
-    `data` is a file, folder or URL that takes the place of the spec's source.
+    Args:
+        spec: A spec file, or a `Spec`.
+        data: A file, folder or URL that takes the place of the spec's source.
+
+    Returns:
+        The spec, with all that it extends merged in.
+
+    Raises:
+        SpecError: The spec has mistakes. Each is in `problems`, with its file and line.
+
+    Example:
+        >>> riskops.check("readmission.yaml").outcome.window.days
+        30
     """
     spec = spec if isinstance(spec, Spec) else load_spec(spec)
     if data is None:

@@ -51,7 +51,22 @@ class Demo(Frozen):
 def demo(
     tell: Callable[[str], None] = lambda step: None, *, settings: Settings | None = None
 ) -> Demo:
-    """Train, approve, call a real endpoint, feed it shifted data and raise the alert."""
+    """Train, approve, serve and monitor a model of made-up patients, in a store of its own.
+
+    Args:
+        tell: Called with a sentence before each step.
+        settings: The demo's store is the folder `demo` in their `home`.
+
+    Returns:
+        The trained version, the endpoint's reply and the monitor's result.
+
+    Raises:
+        RiskopsError: A server could not be started.
+
+    Example:
+        >>> riskops.demo().monitored.status
+        'alert'
+    """
     settings = Settings.resolve(settings)
     home, key = settings.private_folder().parent / "demo", secrets.token_urlsafe()
     home.mkdir(exist_ok=True, mode=0o700)

@@ -72,11 +72,35 @@ def evaluate(
     settings: Settings | None = None,
     **options: Any,
 ) -> Evaluated:
-    """Every argument that is text names a column.
+    """Compute validation metrics, and a report, for predictions from anywhere.
 
-    `outcome` holds 0, 1, or 2 for a competing event, and `window` is in the unit of `follow_up`.
-    A baseline is a risk if it holds fractions from 0 to 1, and otherwise points. `options` are
-    `missing`, `encoding`, `decimal` and `sheet`, as under `data` in a spec.
+    Args:
+        data: A file or a frame, with a row for each prediction.
+        risk: The column of predicted risks, from 0 to 1.
+        outcome: The column that holds 0, 1, or 2 for a competing event.
+        baseline: Columns to compare with. One that holds fractions from 0 to 1 is a risk, and
+            any other is points.
+        group: Columns of subgroups.
+        follow_up: The column of times to the event or to censoring.
+        window: The prediction horizon, in the unit of `follow_up`.
+        subject: The column that identifies a patient, if any repeat.
+        threshold: Risks at which to report sensitivity, PPV and the like.
+        report: Where to write the HTML report. By default, in the store.
+        settings: The store and the user. By default, those that the environment names.
+        **options: `missing`, `encoding`, `decimal` and `sheet`, as under `data` in a spec.
+
+    Returns:
+        The `evidence`, the `findings` and the `report`'s path.
+
+    Raises:
+        DataError: A column is absent or holds something else, or there are too few events.
+
+    Example:
+        >>> stays = pd.read_csv("stays.csv")
+        >>> stays["risk"] = stays.age / 400
+        >>> result = riskops.evaluate(stays, risk="risk", outcome="readmitted")
+        >>> result.evidence.model["auroc"].lower > 0.5
+        True
     """
     settings = Settings.resolve(settings)
     if report is not None:

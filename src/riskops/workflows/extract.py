@@ -19,7 +19,24 @@ if TYPE_CHECKING:
 def extract(
     spec: SpecLike, data: DataLocation = None, *, settings: Settings | None = None
 ) -> "pd.DataFrame":
-    """Each row's id, subject, index time, outcome, follow-up in days and variables."""
+    """Build a spec's cohort.
+
+    Args:
+        spec: A spec file, or the result of `check`.
+        data: A file, folder or URL that takes the place of the spec's source.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        Each row's id, subject, index time, outcome, follow-up in days and variables.
+
+    Raises:
+        SpecError: The spec has mistakes, or does not fit its data. All are listed.
+        DataError: The data cannot be read.
+
+    Example:
+        >>> list(riskops.extract("readmission.yaml").columns[:5])
+        ['id', 'subject', 'index_time', 'outcome', 'follow_up']
+    """
     settings = Settings.resolve(settings)
     frame: pd.DataFrame = build_dataset(check(spec, data), settings).table().to_pandas()
     return frame

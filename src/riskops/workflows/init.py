@@ -23,10 +23,25 @@ def init(
     study: str | None = None,
     **options: str | None,
 ) -> str:
-    """The draft for a table or an OMOP database, also written to `out` if that is given.
+    """Draft a commented spec from your data, or copy a shipped study.
 
-    With `study` in place of `data`, it is that shipped spec, as one file.
-    `options` are `encoding`, `decimal`, `date_format` and `sheet`, as under `data` in a spec.
+    Args:
+        data: A table, or an OMOP folder or DuckDB file.
+        out: A new file to write the draft to.
+        outcome: The table's outcome column. By default it is guessed.
+        study: A shipped spec's name, in place of `data`.
+        **options: `encoding`, `decimal`, `date_format` and `sheet`, as under `data` in a spec.
+
+    Returns:
+        The draft, as YAML.
+
+    Raises:
+        RiskopsError: `out` exists, or there is no such study.
+        DataError: The data cannot be read.
+
+    Example:
+        >>> "event: readmitted = 1" in riskops.init("stays.csv", outcome="readmitted")
+        True
     """
     if out and Path(out).exists():
         raise RiskopsError(f"{out} exists already. Name another file.")

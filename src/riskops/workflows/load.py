@@ -43,7 +43,23 @@ class LoadedModel:
 
 
 def load(model: str, *, settings: Settings | None = None) -> LoadedModel:
-    """`name` loads that model's champion, and `name/3` its third version."""
+    """Load a registered version, after checking its files against the ledger.
+
+    Args:
+        model: `name` for the champion, or `name/3` for a version.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        A model whose `predict` takes a file, a folder or a frame.
+
+    Raises:
+        RiskopsError: There is no such model or version.
+        RefusedError: Its files have changed since it was registered.
+
+    Example:
+        >>> riskops.load("readmission").predict("stays.csv").risk.between(0, 1).all().item()
+        True
+    """
     settings = Settings.resolve(settings)
     registry = Registry(settings)
     version = registry.resolve(model)

@@ -34,6 +34,24 @@ class Plan(WithFindings):
 
 
 def plan(spec: SpecLike, data: DataLocation = None, *, settings: Settings | None = None) -> Plan:
+    """Show what training would work with, before any model is fitted.
+
+    Args:
+        spec: A spec file, or the result of `check`.
+        data: A file, folder or URL that takes the place of the spec's source.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        The attrition table, the counts, the features and the `findings`.
+
+    Raises:
+        SpecError: The spec has mistakes, or does not fit its data. All are listed.
+        DataError: The data cannot be read, or has too few events for the folds.
+
+    Example:
+        >>> riskops.plan("readmission.yaml").features
+        ('age', 'creatinine')
+    """
     settings = Settings.resolve(settings)
     spec = check(spec, data)
     dataset = build_dataset(spec, settings)

@@ -45,10 +45,30 @@ def predict(
     worklist: Place | None = None,
     settings: Settings | None = None,
 ) -> Predicted:
-    """Score every row of `data`, in order. What is written is written whole or not at all.
+    """Score a batch, and write the risks whole or not at all.
 
-    With `as_of`, score and log those who became eligible that day, or from `since` to that day,
-    in `data` or else the model's own source. `out` is a file, or a PostgreSQL URL with `table`.
+    Args:
+        model: `name` for the champion, or `name/3` for a version.
+        data: A file, folder or frame. Every row is scored, in order.
+        out: A .csv, .csv.gz or .parquet file, or a PostgreSQL URL.
+        table: The PostgreSQL table to add the risks to.
+        as_of: Score and log only those whose index time is on this day, in `data` or else in
+            the model's own source.
+        since: With `as_of`, start from this day.
+        worklist: An .html page to write for clinicians.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        How many rows were scored, and where they went.
+
+    Raises:
+        RiskopsError: There is no such model or version.
+        DataError: The data cannot be read.
+        RefusedError: A worklist was asked of a version that is not approved.
+
+    Example:
+        >>> riskops.predict("readmission", "stays.csv", "risks.csv").rows
+        1500
     """
     settings = Settings.resolve(settings)
     days = _days(data, as_of, since)

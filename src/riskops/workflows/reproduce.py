@@ -30,7 +30,24 @@ class Reproduced(Frozen):
 def reproduce(
     model: str, progress: Progress = silent, *, settings: Settings | None = None
 ) -> Reproduced:
-    """Every fit is done afresh, and nothing is registered."""
+    """Train again from a version's sealed spec, and compare. Nothing is registered.
+
+    Args:
+        model: `name` for the champion, or `name/3` for a version.
+        progress: Called with each stage, the steps done and the steps in all.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        Whether the data and the evidence match, and each metric and library that differs.
+
+    Raises:
+        RiskopsError: There is no such version, or it is a recalibration.
+        DataError: The data cannot be read.
+
+    Example:
+        >>> riskops.reproduce("readmission/1").evidence_matches
+        True
+    """
     settings = Settings.resolve(settings)
     loaded = load(model, settings=settings)
     sealed = loaded.bundle

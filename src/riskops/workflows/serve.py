@@ -30,7 +30,28 @@ def serve(
     retention: str | None = None,
     settings: Settings | None = None,
 ) -> Iterator[Serving]:
-    """Run the endpoints for as long as the `with` block lasts. `key` adds to the stored keys."""
+    """Run the endpoints for as long as the `with` block lasts.
+
+    Args:
+        port: The port to listen on.
+        host: The address to listen on. Beyond loopback, put TLS in front.
+        key: An API key to accept beside the stored ones.
+        workers: The number of processes.
+        retention: How long the prediction log is kept, such as `2y`. By default, for ever.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        The server's `url`, and a `new_key` if the store has never had one.
+
+    Raises:
+        RiskopsError: The port is taken, every key is revoked, or the retention is too short.
+
+    Example:
+        >>> from urllib.request import urlopen
+        >>> with riskops.serve(port=3456, key="a-long-and-secret-key") as serving:
+        ...     urlopen(f"{serving.url}/health").status
+        200
+    """
     settings = Settings.resolve(settings)
     stated = {"api_key": key, "workers": workers, "log_retention": retention}
     settings = replace(settings, **{name: value for name, value in stated.items() if value})  # type: ignore[arg-type]

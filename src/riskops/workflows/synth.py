@@ -42,10 +42,26 @@ def synth(
     seed: int = 0,
     drift: float = 0.0,
 ) -> Synthesised:
-    """Write a new folder, whole or not at all. Both forms of one seed hold the same records.
+    """Write made-up patient records with a known true risk, whole or not at all.
 
-    `drift` is the yearly change in the log of every hazard; it also shifts the creatinine assay.
-    The site `all` gives a folder for each site, each with that many patients.
+    Args:
+        out: A new or empty folder.
+        patients: How many.
+        form: `omop` or `meds`. Both forms of one seed hold the same records.
+        site: `a`, `b` or `c`; or `all`, for a folder of that many patients for each.
+        seed: One seed always gives the same records.
+        drift: The yearly change in the log of every hazard. It also shifts the creatinine
+            assay.
+
+    Returns:
+        The folder, and the numbers of patients and events.
+
+    Raises:
+        RiskopsError: The folder is not empty, or an argument is out of range.
+
+    Example:
+        >>> riskops.synth("records", patients=50).patients
+        50
     """
     out, sites = Path(out), list(catalogue().sites)
     faults = {

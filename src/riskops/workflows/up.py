@@ -32,7 +32,26 @@ def up(
     *,
     settings: Settings | None = None,
 ) -> Iterator[Up]:
-    """Run the servers for as long as the `with` block lasts."""
+    """Run the registry, the endpoints and the monitor on loopback, inside a `with` block.
+
+    Args:
+        registry_port: Of MLflow's UI.
+        port: Of the endpoints.
+        monitor_port: Of the monitor's metrics.
+        trends_port: Of Evidently's UI.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        Each server's URL and process, and the file that holds the endpoints' key.
+
+    Raises:
+        RiskopsError: A port is taken, or the settings name another registry server.
+
+    Example:
+        >>> with riskops.up(5461, 3461, 8461, 8462) as running:
+        ...     running.urls["Registry"]
+        'http://127.0.0.1:5461'
+    """
     settings = Settings.resolve(settings)
     if settings.server_url:
         raise RiskopsError(

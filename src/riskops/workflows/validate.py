@@ -40,10 +40,25 @@ class Validated(WithFindings):
 def validate(
     model: str, data: Tabular, *, site: str | None = None, settings: Settings | None = None
 ) -> Validated:
-    """Judge a version on other data, and attach the result to it under the name `site`.
+    """Validate a version on external data, and attach the result to it.
 
-    `data` is a source like the spec's, a YAML file like an entry of `validation.external`, or the
-    name of such an entry.
+    Args:
+        model: `name` for the champion, or `name/3` for a version.
+        data: A source like the spec's, a YAML file like an entry of `validation.external`, or
+            the name of such an entry.
+        site: The name to attach the result under. By default, the file's.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        The `evidence`, the `findings` and the `report`'s path.
+
+    Raises:
+        RiskopsError: There is no such model or version.
+        DataError: The data cannot be read, or the version was fitted to those rows.
+
+    Example:
+        >>> riskops.validate("readmission", "other_site.csv").site
+        'other_site'
     """
     settings = Settings.resolve(settings)
     registry = Registry(settings)

@@ -189,7 +189,7 @@ def test_codes_are_chosen_on_development_rows(tmp_path):
 
 def test_only_an_unchanged_extraction_is_reused(tmp_path, monkeypatch):
     opened, real = [], build.open_source
-    monkeypatch.setattr(build, "open_source", lambda data: opened.append(data) or real(data))
+    monkeypatch.setattr(build, "open_source", lambda *how: opened.append(how) or real(*how))
     write_meds(tmp_path, LABS)
     (tmp_path / "c.csv").write_text("code\nCREATININE\n")
     text = "concepts: {c: {file: c.csv}}\nvariables: {x: {max: c}}"

@@ -1,5 +1,6 @@
 """Bringing a database up to date with Alembic, after a backup."""
 
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,6 +13,8 @@ import sqlalchemy as sa
 from riskops.core.errors import RiskopsError
 from riskops.core.files import replacing
 from riskops.core.settings import Settings
+
+_LOG = logging.getLogger(__name__)
 
 _WAIT_SECONDS = 600
 """For another process that is backing up the same file."""
@@ -67,6 +70,7 @@ class Migrations:
         }
         for key, value in options.items():
             config.set_main_option(key, str(value).replace("%", "%%"))
+        _LOG.debug("Migrating the %s database to revision %s", self.name, self.head)
         command.upgrade(config, "head")
 
     def upgrade_file(self, file: Path, settings: Settings) -> None:

@@ -3,6 +3,7 @@
 Every relation gets a name of its own and never changes, so no stage can disturb another's query.
 """
 
+import logging
 import re
 import shutil
 import uuid
@@ -19,6 +20,8 @@ from riskops.core.masking import show_shape
 from riskops.core.prepared import planner
 from riskops.core.settings import Settings
 from riskops.core.sql import cause, connect
+
+_LOG = logging.getLogger(__name__)
 
 _BATCH_ROWS = 250_000
 _MEMORY = "2GB"
@@ -69,6 +72,7 @@ class Workspace:
         """The name of a new table that holds a query's result."""
         name = self._new_name(label)
         self.run(f"CREATE TEMP TABLE {name} AS {sql}")
+        _LOG.debug("Built %s from %s", name, self.origin)
         return name
 
     def load(self, label: str, pieces: "Iterable[pa.Table | pa.RecordBatchReader]") -> str:

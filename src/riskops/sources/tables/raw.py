@@ -1,5 +1,6 @@
 """A table as its source holds it, before any cell is interpreted."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -10,12 +11,15 @@ from typing import TYPE_CHECKING, TypeAlias
 import pyarrow as pa
 
 from riskops.core.errors import DataError, did_you_mean
+from riskops.core.masking import show_count
 from riskops.core.names import name_key
 from riskops.sources.tables.formats import file_blocks, frame_block
 from riskops.spec.data import FileOptions
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_LOG = logging.getLogger(__name__)
 
 Tabular: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
@@ -57,6 +61,7 @@ def read_pieces(source: Tabular, options: FileOptions) -> Iterator[RawTable]:
     for block in blocks:
         yield RawTable(_with_clean_header(block, origin), origin, first_row)
         first_row += block.num_rows
+    _LOG.debug("Read %s rows of %s", show_count(first_row - 1), origin)
 
 
 def read_table(source: Tabular, options: FileOptions) -> RawTable:
