@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from riskops import DataError
-from riskops.sources.tables.columns import Column, infer_column, read_column, stray_text
+from riskops.sources.tables.columns import Column, first_non_number, infer_column, read_column
 from riskops.sources.tables.raw import read_table
 from riskops.sources.tables.writing import write_table
 from riskops.spec.data import FileOptions
@@ -106,7 +106,7 @@ def test_an_odd_value_far_down_is_found_and_not_quoted(tmp_path):
 )
 def test_quantities_are_not_taken_for_categories(cells, is_stray):
     raw = read_table(pd.DataFrame({"a": cells}), FileOptions())
-    assert bool(stray_text(raw, "a", FileOptions())) == is_stray
+    assert bool(first_non_number(raw, "a", FileOptions())) == is_stray
 
 
 def test_codes_that_lost_their_zeros_are_refused():

@@ -22,7 +22,7 @@ from riskops.cli import (
     training,
     up,
 )
-from riskops.cli.output import FAILED, complain, say
+from riskops.cli.output import FAILED, print_error, say
 from riskops.core.errors import RiskopsError
 
 _LOG = logging.getLogger("riskops")
@@ -87,10 +87,10 @@ def main() -> None:
         app(sorted(sys.argv[1:], key=lambda word: word != "--verbose"))  # It may stand anywhere.
     except RiskopsError as error:
         _LOG.debug("The error was raised here:", exc_info=True)
-        complain(str(error))
+        print_error(str(error))
         sys.exit(FAILED)
     except OSError as error:
-        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        print_error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         sys.exit(FAILED)
     finally:
         gc.freeze()  # Or Python would search them all for garbage on its way out.

@@ -1,4 +1,4 @@
-"""The commands that judge predictions, and showing evidence."""
+"""The commands that evaluate predictions, and `calc`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -66,7 +66,7 @@ def evaluate(
         decimal=decimal,
         sheet=sheet,
     )
-    _print_judged(result, as_json)
+    _print_evaluation(result, as_json)
 
 
 @commands.command()
@@ -77,7 +77,7 @@ def validate(
     as_json: AsJson = False,
 ) -> None:
     """Judge a registered version at another site, and attach the result to it."""
-    _print_judged(riskops.validate(model, data, site=site), as_json)
+    _print_evaluation(riskops.validate(model, data, site=site), as_json)
 
 
 @commands.command()
@@ -121,7 +121,7 @@ def calc(
         say(f"The score does not apply to {show_count(unscored)} of them: see `score_reason`.")
 
 
-def _print_judged(result: "Evaluated | Validated", as_json: bool) -> None:
+def _print_evaluation(result: "Evaluated | Validated", as_json: bool) -> None:
     if as_json:
         return print_json(result)
     say(f"{show_count(result.rows)} rows, {show_count(result.events)} events.")

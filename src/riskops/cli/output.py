@@ -38,7 +38,7 @@ def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def complain(message: str) -> None:
+def print_error(message: str) -> None:
     """Report an error. Under `--json`, standard output still holds one document."""
     note(f"Error: {message}")
     if "--json" in sys.argv:
@@ -100,6 +100,6 @@ def _console(stderr: bool) -> "Console":
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
 
 
-def again(verb: str, spec: object, data: str | None) -> str:
+def command_line(verb: str, spec: object, data: str | None) -> str:
     """A command for the same spec and data."""
     return shlex.join(["riskops", verb, str(spec), *(["--data", data] if data else [])])

@@ -6,7 +6,16 @@ from typing import Annotated
 import typer
 
 import riskops
-from riskops.cli.output import FAILED, AsJson, OwnData, again, note, print_json, print_table, say
+from riskops.cli.output import (
+    FAILED,
+    AsJson,
+    OwnData,
+    command_line,
+    note,
+    print_json,
+    print_table,
+    say,
+)
 from riskops.core.masking import show_count
 
 commands = typer.Typer()
@@ -73,7 +82,7 @@ def plan(
         say(f"Warning: {warning}")
     for query in result.sql if sql else ():
         say(f"\n{query};")
-    say(f"\nNext: {again('train', spec, data)}")
+    say(f"\nNext: {command_line('train', spec, data)}")
 
 
 def _print_timeline(spec: Path, data: str | None, patient: str, as_json: bool) -> None:

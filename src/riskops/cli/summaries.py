@@ -15,8 +15,10 @@ def print_trained(result: "Trained") -> None:
         f"Registered {result.name}/{result.version}: "
         f"{result.rows:,} rows, {result.events:,} events."
     )
-    if (judged := result.evidence).rows != result.rows:
-        say(f"Judged on {show_count(judged.rows)} rows, with {show_count(judged.events)} events.")
+    if (evaluated := result.evidence).rows != result.rows:
+        say(
+            f"Evaluated on {show_count(evaluated.rows)} rows, with {show_count(evaluated.events)} events."
+        )
     print_evidence(result.evidence)
     for name, passed in result.gates.items():
         say(f"Gate `{name}`: {'passed' if passed else 'FAILED'}")

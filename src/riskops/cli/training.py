@@ -11,7 +11,7 @@ from riskops.cli.output import (
     FLAGGED,
     AsJson,
     OwnData,
-    again,
+    command_line,
     note,
     print_json,
     progress_bar,
@@ -53,7 +53,7 @@ def train(
         results.append(result)
         if not as_json:
             print_trained(result)
-            say(f"\n{_next_step(result, again('train', spec, data), quick)}")
+            say(f"\n{_next_step(result, command_line('train', spec, data), quick)}")
     if as_json:
         print_json(results[0] if len(specs) == 1 else {"specs": results})
     trained = [result for result in results if not isinstance(result, dict)]

@@ -84,7 +84,7 @@ class Attrition:
     def apply(self, criteria: Iterable[Criterion], values: pa.Table) -> None:
         for each in criteria:
             name = f"{each.rule.replace('_', ' ')}: {each.name}"
-            self._step(*each.judge(values), name=name, code=each.rule, criterion=each.name)
+            self._step(*each.evaluate(values), name=name, code=each.rule, criterion=each.name)
 
     def narrow(self) -> Ints:
         """Forget the rows that have left, and give the positions of the others."""

@@ -112,7 +112,7 @@ class Compiler:
             self.report(self.stated[column].path, " ".join([fault.message, *notes]))
         return program
 
-    def match_features(self, candidates: Iterable[str], barred: Mapping[str, str]) -> list[str]:
+    def match_features(self, candidates: Iterable[str], forbidden: Mapping[str, str]) -> list[str]:
         """The variables that `features` selects. `barred` says why some cannot be."""
         ordered = sorted(candidates, key=name_key)
         chosen: dict[str, None] = {}
@@ -129,10 +129,10 @@ class Compiler:
                     )
                 elif section == "except":
                     chosen = {name: None for name in chosen if name not in found}
-                elif "*" not in pattern and found[0] in barred:
-                    self.report(path, f"`{pattern}` cannot be a feature: {barred[found[0]]}.")
+                elif "*" not in pattern and found[0] in forbidden:
+                    self.report(path, f"`{pattern}` cannot be a feature: {forbidden[found[0]]}.")
                 else:
-                    chosen |= {name: None for name in found if name not in barred}
+                    chosen |= {name: None for name in found if name not in forbidden}
         if not chosen and not self.problems:
             self.report(["features"], "No variable that can be a feature is selected.")
         return list(chosen)
@@ -148,10 +148,12 @@ def describe_features(
     )
 
 
-def spread(program: Program, reasons: Mapping[str, str]) -> dict[str, str]:
+def with_derived(program: Program, reasons: Mapping[str, str]) -> dict[str, str]:
     """Extend reasons for barring variables to all that is derived from those variables."""
-    barred = dict(reasons)
+    forbidden = dict(reasons)
     for step in program.steps:
-        if source := next((name for name in step.reads.values() if name in barred), None):
-            barred.setdefault(step.name, f"it is derived from `{source}`, and {barred[source]}")
-    return barred
+        if source := next((name for name in step.reads.values() if name in forbidden), None):
+            forbidden.setdefault(
+                step.name, f"it is derived from `{source}`, and {forbidden[source]}"
+            )
+    return forbidden

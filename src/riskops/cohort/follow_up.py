@@ -21,7 +21,7 @@ _BIAS = {
 }
 
 
-def settle_follow_up(
+def apply_follow_up_rule(
     outcomes: Outcomes,
     rule: IncompleteFollowUp,
     ended_early: Bools,

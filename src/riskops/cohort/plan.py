@@ -38,7 +38,7 @@ class Derived(Frozen):
 class Criterion(Derived):
     rule: Literal["include", "exclude", "development_only"]
 
-    def judge(self, values: pa.Table) -> tuple[Bools, Bools]:
+    def evaluate(self, values: pa.Table) -> tuple[Bools, Bools]:
         """The rows that fail, and the rows for which the criterion is unknown."""
         true, unknown = truth(values, self.column)
         return (true if self.rule == "exclude" else ~true), unknown
@@ -111,7 +111,7 @@ class CohortPlan(Frozen, ABC):
         outside, unsure = np.zeros((2, len(values)), dtype=bool)
         for criterion in reversed(self.criteria):
             skipped = untested.get(criterion.column, np.False_)
-            fails = criterion.judge(values)[0] & ~skipped
+            fails = criterion.evaluate(values)[0] & ~skipped
             reason[fails] = f"{criterion.rule}: {criterion.name}"
             outside |= fails
             unsure |= skipped

@@ -93,7 +93,7 @@ class EventSource(ABC):
     columns: Collection[str] = tuple(EVENT_COLUMNS)
     """The `EVENT_COLUMNS` that can tell something. Queries leave out the others, for speed."""
     subject_type: pa.DataType = pa.string()
-    cut = FOREVER
+    data_cutoff = FOREVER
     """Nothing after this time is on record yet."""
     common_end: int | None = None
     """When everyone's observation ends, if that is known without reading `periods`."""
@@ -125,7 +125,7 @@ class EventSource(ABC):
     @property
     @abstractmethod
     def periods(self) -> str:
-        """A relation of `subject`, `opened` and `closed`. A patient's periods do not touch."""
+        """A relation of `subject`, `period_start` and `period_end`. Periods do not touch."""
 
     def descendants(self, roots: Sequence[str]) -> dict[str, list[str]]:
         """The codes at or under each root. A root that the vocabulary lacks is left out."""

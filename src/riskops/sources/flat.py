@@ -43,9 +43,9 @@ class FlatSource(EventSource):
         self.db, self._until = db, data.observed_until
         days = (day for day in (data.as_of, data.observed_until) if isinstance(day, date))
         self._last_day = min(days, default=None)
-        self.cut = end_of(self._last_day)
+        self.data_cutoff = end_of(self._last_day)
         if self._until != "last_event":
-            self.common_end = self.cut
+            self.common_end = self.data_cutoff
 
     def dictionary(self) -> Iterator[Code]:
         query = f"SELECT code, unit, domain, count(*) FROM {self.relation} GROUP BY ALL"
@@ -72,8 +72,9 @@ class FlatSource(EventSource):
 
     @cached_property
     def periods(self) -> str:
-        closed = "latest" if self._until == "last_event" else self.cut
-        query = f"SELECT subject, earliest AS opened, {closed} AS closed FROM ({self.spans()})"
+        period_end = "latest" if self._until == "last_event" else self.data_cutoff
+        query = f"""SELECT subject, earliest AS period_start, {period_end} AS period_end
+            FROM ({self.spans()})"""
         return self.db.materialize("periods", query)
 
     def spans(self) -> str:
@@ -83,7 +84,11 @@ class FlatSource(EventSource):
 
     def check_latest(self, latest: int | None) -> None:
         """Check `observed_until` against the time of the last event of all."""
-        if self.common_end is not None and latest is not None and latest < self.cut - 31 * DAY:
+        if (
+            self.common_end is not None
+            and latest is not None
+            and latest < self.data_cutoff - 31 * DAY
+        ):
             message = (
                 f"The records stop more than a month before `observed_until` ({self._last_day}), "
                 "so patients count as event-free during a time of which nothing is known."

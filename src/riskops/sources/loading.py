@@ -78,9 +78,9 @@ def _part(
     def cells(column: str, kind: ColumnKind) -> pa.Array:
         return read_column(raw, Column(name=column, kind=kind), stated)
 
-    told = {"wording": pa.nulls(len(raw.cells), pa.string())} if part == "value" else {}
+    extra = {"wording": pa.nulls(len(raw.cells), pa.string())} if part == "value" else {}
     if kind == "time":
-        told[f"{part}_has_clock"] = pa.repeat(True, len(raw.cells))
+        extra[f"{part}_has_clock"] = pa.repeat(True, len(raw.cells))
     if name and kind == "number" and not pa.types.is_floating(raw.column(name).type):
         written = without_missing(cells(name, "text"))
         try:
@@ -90,8 +90,8 @@ def _part(
         return {part: numbers, "wording": pc.if_else(numbers.is_null(), written, None)}
     if name:
         if kind == "time" and not pa.types.is_timestamp(raw.column(name).type):
-            told[f"{part}_has_clock"] = pc.match_substring(cells(name, "text"), ":")
-        return {part: cells(name, kind)} | told
+            extra[f"{part}_has_clock"] = pc.match_substring(cells(name, "text"), ":")
+        return {part: cells(name, kind)} | extra
     inputs = {"#": pa.nulls(len(raw.cells))}
     for read in names(text) if text else ():
         if kind != "text" and read not in inferred:
@@ -101,4 +101,4 @@ def _part(
     with db.borrowed(pa.table(inputs)) as piece:
         result = db.table(f"SELECT CAST({enclosed(text or 'NULL')} AS {_TYPES[kind]}) FROM {piece}")
     db.run("SET preserve_insertion_order = false")
-    return {part: result.column(0).combine_chunks()} | told
+    return {part: result.column(0).combine_chunks()} | extra

@@ -1,4 +1,4 @@
-"""`validate`: a registered version, judged at another site."""
+"""`validate`: external validation of a registered version."""
 
 import os
 import re
@@ -115,7 +115,7 @@ def unseen_site(bundle: Bundle, data: Tabular, settings: Settings) -> Study:
     shared = FittedRows(plan, settings).overlap(dataset.rows, bundle.lineage)
     if shared > 0.5 or dataset.fingerprint == bundle.record.data_fingerprint:
         raise DataError(
-            "The version was fitted to these rows, so they cannot judge it. "
+            "The version was fitted to these rows, so they cannot validate it. "
             "Give data from another site or a later period."
         )
     if shared * len(dataset) >= SMALLEST_COUNT:

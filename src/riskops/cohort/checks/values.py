@@ -14,11 +14,11 @@ from riskops.core.findings import Finding, FindingAction, FindingCode, RowFindin
 from riskops.core.masking import show_count
 
 _CODES = {IMPLAUSIBLE: FindingCode.IMPLAUSIBLE_VALUE, WORDED: FindingCode.RESULT_IN_WORDS}
-_LOST = {
+_COUNTED_AS_MISSING = {
     IMPLAUSIBLE: "implausible values, which count as missing.",
     WORDED: "results in words, which count as missing. Give them numbers under `results`.",
 }
-_PASSED_OVER = {IMPLAUSIBLE: "an implausible value", WORDED: "a result that is not a number"}
+_UNUSED = {IMPLAUSIBLE: "an implausible value", WORDED: "a result that is not a number"}
 
 
 def check_units(tagged: TaggedEvents) -> dict[str, str]:
@@ -28,7 +28,7 @@ def check_units(tagged: TaggedEvents) -> dict[str, str]:
     for tag, members in tagger.members.items():
         if len(members) == 1 and members[0] in tagger.valued:
             found[members[0]] = _units(tagged, tag)
-    settled: dict[str, str] = {}
+    inferred: dict[str, str] = {}
     for name, units in found.items():
         concept = tagger.concepts[name]
         unknown = sorted(units[key] for key in units.keys() - conversions(concept).keys())
@@ -43,12 +43,12 @@ def check_units(tagged: TaggedEvents) -> dict[str, str]:
                 "State its `unit`, and a factor for each of the others under `convert`."
             )
         if unknown:
-            settled[name] = unknown[0]
+            inferred[name] = unknown[0]
     for tag in (tag for tag, parts in tagger.reads.items() if "value" in parts):
-        pooled = {tagger.concepts[name].unit or settled.get(name, "") for name in tag} - {""}
+        pooled = {tagger.concepts[name].unit or inferred.get(name, "") for name in tag} - {""}
         if len(set(map(unit_key, pooled))) > 1:
             raise DataError(f"{_show(tag)} are in different units, so their values cannot pool.")
-    return settled
+    return inferred
 
 
 def _units(tagged: TaggedEvents, tag: Tag) -> dict[str, str]:
@@ -73,7 +73,7 @@ def check_values(tagged: TaggedEvents) -> list[Finding]:
                 "to read them as that number or to `missing`, or list them under `results`."
             )
         if len(tags[number]) == 1:
-            message = f"{name} has {show_count(events)} {_LOST[fault]}"
+            message = f"{name} has {show_count(events)} {_COUNTED_AS_MISSING[fault]}"
             findings.append(Finding.of(_CODES[fault], message, events, FindingAction.SET_ASIDE))
     return findings
 
@@ -90,7 +90,7 @@ def unused_results(tagged: TaggedEvents, times: IndexTimes) -> Iterator[RowFindi
         if not others and tagger.members[tags[number]] and age <= tagger.lookback.get(name, age):
             found[name, fault].append(row)
     for (name, fault), rows in found.items():
-        message = f"`{name}` has {_PASSED_OVER[fault]}, which was not used"
+        message = f"`{name}` has {_UNUSED[fault]}, which was not used"
         yield RowFinding(np.isin(np.arange(len(times)), rows), _CODES[fault], message)
 
 

@@ -168,8 +168,8 @@ class EventsCompiler:
             compiler.match_features([*self.kinds, *coded, *empty], times | empty)
         )
         for column in draft.facts:
-            if facts and column.name in chosen and (stray := facts.stray_text(column)):
-                compiler.report(["features"], stray)
+            if facts and column.name in chosen and (reason := facts.first_non_number(column)):
+                compiler.report(["features"], reason)
         compiler.raise_problems()
         categorical = [c.name for c in draft.facts if facts and facts.is_categorical(c.name)]
         dense = describe_features([n for n in chosen if n not in coded], self.kinds, categorical)

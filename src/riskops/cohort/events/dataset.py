@@ -93,7 +93,7 @@ def _apply_criteria(executor: Executor, events: CheckedEvents, times: IndexTimes
         f"index times ({'every' if rule == 'first_eligible' else rule})", len(times)
     )
     exclusions = executor.exclusions(times)
-    exclusions[Exclusion.NOT_OBSERVED] |= times["closed"] < times["t"]
+    exclusions[Exclusion.NOT_OBSERVED] |= times["period_end"] < times["t"]
     for reason, fails in exclusions.items():
         attrition.remove_if_any(reason, fails, format_duration(plan.observed_before))
     if plan.criteria:

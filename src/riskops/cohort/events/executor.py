@@ -50,10 +50,10 @@ class Executor:
     def anchor_events(self, source: EventSource, more: Sequence[TagColumn] = ()) -> CheckedEvents:
         """The events that place index times, deaths, and `more`."""
         reads = [*index_reads(self.plan.index, self.plan.outcome), *more]
-        return self._checked(anchor_tagger(self.plan.concepts, reads, self._known), source)
+        return self._checked(anchor_tagger(self.plan.concepts, reads, self._availability), source)
 
     def deaths(self, source: EventSource) -> TaggedEvents:
-        return anchor_tagger(self.plan.concepts, (), self._known).tag(source)
+        return anchor_tagger(self.plan.concepts, (), self._availability).tag(source)
 
     def index_times(self, anchors: CheckedEvents, by_outcome: bool) -> IndexTimes:
         return find_index_times(anchors.tagged, self.plan, self.settings, by_outcome)
@@ -73,7 +73,7 @@ class Executor:
 
     def exclusions(self, times: IndexTimes) -> dict[Exclusion, Bools]:
         """riskops's own reasons for which a row is outside the cohort."""
-        observed = times["t"] - times["opened"]
+        observed = times["t"] - times["period_start"]
         reasons = {
             Exclusion.NOT_OBSERVED: observed < 0,
             Exclusion.DEAD: times["death"] <= times["t"],
@@ -84,7 +84,7 @@ class Executor:
 
     def eligible(self, events: CheckedEvents, times: IndexTimes) -> Bools:
         values = self.criteria_values(events, times)
-        criteria = (criterion.judge(values)[0] for criterion in self.plan.criteria)
+        criteria = (criterion.evaluate(values)[0] for criterion in self.plan.criteria)
         return np.asarray(~np.any([*self.exclusions(times).values(), *criteria], axis=0))
 
     def rows(
@@ -111,10 +111,10 @@ class Executor:
     @cached_property
     def tagger(self) -> Tagger:
         """Of the variables' events."""
-        return variable_tagger(self.plan.concepts, self.plan.all_measures, self._known)
+        return variable_tagger(self.plan.concepts, self.plan.all_measures, self._availability)
 
     @property
-    def _known(self) -> Availability | None:
+    def _availability(self) -> Availability | None:
         return self.plan.records.known
 
     @cached_property

@@ -11,9 +11,9 @@ from riskops.core.settings import Settings
 from riskops.sources.tables.columns import (
     ARROW_TYPES,
     Column,
+    first_non_number,
     infer_column,
     read_column,
-    stray_text,
 )
 from riskops.sources.tables.raw import read_table
 from riskops.spec.data import Facts
@@ -37,11 +37,11 @@ class FactTable:
             if name_key(name) != name_key(self._stated.subject)
         )
 
-    def stray_text(self, column: Column) -> str | None:
+    def first_non_number(self, column: Column) -> str | None:
         """Why a column that mostly holds numbers is text."""
         if column.kind != "text" or self.is_categorical(column.name):
             return None
-        place = stray_text(self._raw, column.name, self._stated)
+        place = first_non_number(self._raw, column.name, self._stated)
         return place and (
             f"{place} keeps `{column.name}` from being a number. Correct it, or list it under "
             "`missing` or the column under `categorical`."

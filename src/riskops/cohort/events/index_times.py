@@ -97,19 +97,24 @@ def locate(
 ) -> IndexTimes:
     """For a relation of `subject` and `t`, add the patient's traits, period and `death`.
 
-    The period is the latest that had opened. Without one, it opens at the end of time.
-    Without `from_start` it does not matter when it opened, which can save a pass over the source.
+    The period is the latest that had begun. Without one, it begins at the end of time.
+    Without `from_start` it does not matter when it began, which can save a pass over the source.
     """
     source = tagged.source
     if from_start or source.common_end is None:
-        period = f"ASOF LEFT JOIN {source.periods} p ON times.subject = p.subject AND t >= opened"
+        period = (
+            f"ASOF LEFT JOIN {source.periods} p ON times.subject = p.subject AND t >= period_start"
+        )
     else:
-        period = f"CROSS JOIN (SELECT {-FOREVER} AS opened, {source.common_end} AS closed)"
+        period = (
+            f"CROSS JOIN (SELECT {-FOREVER} AS period_start, {source.common_end} AS period_end)"
+        )
     return IndexTimes(
         source.db,
         source.db.table(
             f"""SELECT times.*, birth::BIGINT AS birth, sex, race, ethnicity,
-                coalesce(opened, {FOREVER}) AS opened, coalesce(closed, {-FOREVER}) AS closed,
+                coalesce(period_start, {FOREVER}) AS period_start,
+                coalesce(period_end, {-FOREVER}) AS period_end,
                 coalesce({follows_sql("deaths.death", "t")}, {FOREVER}) AS death
             FROM ({times}) times {period}
             LEFT JOIN {source.patients} patients ON times.subject = patients.subject
@@ -124,7 +129,7 @@ def moments_sql(tagged: TaggedEvents, moment: EventBoundary) -> str:
     """Each `subject` and `moment` at which one of the events starts, or ends."""
     column = "end_time" if moment.at == "end" else "time"
     return f"""(SELECT subject, {column} AS moment FROM {tagged.of(moment.event)}
-        WHERE abs({column}) < {FOREVER} AND {column} <= {tagged.source.cut})"""
+        WHERE abs({column}) < {FOREVER} AND {column} <= {tagged.source.data_cutoff})"""
 
 
 def find_index_times(
@@ -135,7 +140,7 @@ def find_index_times(
     Without `by_outcome`, a case-control design places everyone by the controls' rule.
     """
     index, outcome = plan.index, plan.outcome
-    origins = _origins(tagged, index, settings)
+    origins = _index_events(tagged, index, settings)
     order = _ORDER.get(index.rule)
     if index.rule == "random":
         order = f"md5(concat_ws(' ', {plan.seed}, subject, origin))"
@@ -144,7 +149,7 @@ def find_index_times(
     offset = micros(index.offset)
     times = f"SELECT subject, origin + {offset} AS t, available_at FROM ({origins})"
     if index.every:
-        times = _ticks(tagged, index, origins, outcome)
+        times = _repeated_times(tagged, index, origins, outcome)
     if index.cases and by_outcome:
         cases = f"""SELECT subject, min(time) + {micros(index.cases.offset)} AS t,
             {-FOREVER} AS available_at FROM {tagged.of(outcome)}
@@ -154,7 +159,7 @@ def find_index_times(
     return locate(tagged, times, from_start=from_start)
 
 
-def _origins(tagged: TaggedEvents, index: Index, settings: Settings) -> str:
+def _index_events(tagged: TaggedEvents, index: Index, settings: Settings) -> str:
     """`subject`, `origin`, `end_time` and `available_at`. Simultaneous events count once."""
     source = tagged.source
     if index.dates:
@@ -162,18 +167,18 @@ def _origins(tagged: TaggedEvents, index: Index, settings: Settings) -> str:
         source.own_subjects(source.db.table(f"SELECT subject FROM {dates.stored}").column(0))
         kind = "VARCHAR" if source.subject_type == pa.string() else "BIGINT"
         return f"""SELECT DISTINCT subject::{kind} AS subject, time AS origin, time AS end_time,
-            {-FOREVER} AS available_at FROM {dates.rows} WHERE time <= {source.cut}"""
+            {-FOREVER} AS available_at FROM {dates.rows} WHERE time <= {source.data_cutoff}"""
     assert index.event is not None
     origin = "end_time" if index.at == "end" else "time"
     end_time = "max(end_time)" if index.every else "0"
     return f"""FROM (SELECT subject, {origin} AS origin, {end_time} AS end_time,
             min(available_at) AS available_at
         FROM {tagged.of(index.event)}
-        WHERE abs({origin}) < {FOREVER} AND {origin} <= {source.cut} AND subject IS NOT NULL
+        WHERE abs({origin}) < {FOREVER} AND {origin} <= {source.data_cutoff} AND subject IS NOT NULL
         GROUP BY 1, 2)"""
 
 
-def _ticks(tagged: TaggedEvents, index: Index, origins: str, outcome: Tag) -> str:
+def _repeated_times(tagged: TaggedEvents, index: Index, origins: str, outcome: Tag) -> str:
     """Repeats stop before the event's end, the outcome or death, and when observation ends."""
     assert index.every is not None
 
@@ -184,19 +189,19 @@ def _ticks(tagged: TaggedEvents, index: Index, origins: str, outcome: Tag) -> st
     stops = [
         next_one(index.until, ">") if index.until else "end_time",
         *(next_one(EventBoundary(event=tag), ">=") for tag in (outcome, DEATH)),
-        f"""coalesce((SELECT min(closed) + 1 FROM {tagged.source.periods} p
-            WHERE p.subject = o.subject AND closed >= origin), origin)""",
+        f"""coalesce((SELECT min(period_end) + 1 FROM {tagged.source.periods} p
+            WHERE p.subject = o.subject AND period_end >= origin), origin)""",
     ]
     db, step = tagged.source.db, micros(index.every)
-    clocks = db.materialize(
+    schedules = db.materialize(
         "schedules",
         f"""SELECT subject, available_at, origin + {micros(index.offset)} AS start,
             least({", ".join(stops)}) AS stop FROM ({origins}) o""",
     )
     if (
-        db.run(f"SELECT sum(greatest(stop - start, 0) / {step}) FROM {clocks}")[0][0] or 0
+        db.run(f"SELECT sum(greatest(stop - start, 0) / {step}) FROM {schedules}")[0][0] or 0
     ) > MAX_ROWS:
         raise DataError(f"`every` gives more than {MAX_ROWS:,} rows. Lengthen it.")
     return f"""SELECT subject, t, min(available_at) AS available_at
-        FROM (SELECT subject, available_at, unnest(range(start, stop, {step})) AS t FROM {clocks})
+        FROM (SELECT subject, available_at, unnest(range(start, stop, {step})) AS t FROM {schedules})
         GROUP BY ALL"""

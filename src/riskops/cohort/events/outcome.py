@@ -10,7 +10,7 @@ from riskops.cohort.events.index_times import IndexTimes, follows_sql, moments_s
 from riskops.cohort.events.plan import Tag
 from riskops.cohort.events.taggers import TagColumn
 from riskops.cohort.events.tagging import TaggedEvents
-from riskops.cohort.follow_up import settle_follow_up
+from riskops.cohort.follow_up import apply_follow_up_rule
 from riskops.core.arrays import Bools, Ints
 from riskops.core.findings import Finding, FindingCode
 from riskops.core.masking import show_count
@@ -41,12 +41,12 @@ class EventsOutcome:
     ) -> tuple[Outcomes, dict[str, Bools]]:
         """`attrition` covers just these index times, and loses those whose outcome cannot count."""
         spec, t, never = self.spec, times["t"], np.full(len(times), FOREVER)
-        firsts, unplaced = {}, np.zeros(len(times), dtype=bool)
+        firsts, on_index_day = {}, np.zeros(len(times), dtype=bool)
         for name in {name for members in self.parts.values() for name in members}:
             is_fatal = self._is_fatal(tagged, name)
             firsts[name] = _next(tagged, EventBoundary(event=(name,)), times, is_fatal)
             if not is_fatal:
-                unplaced |= (_earliest(firsts[name]) <= t) & (firsts[name] < FOREVER)
+                on_index_day |= (_earliest(firsts[name]) <= t) & (firsts[name] < FOREVER)
         event = np.minimum.reduce(list(firsts.values()))
         competing = never if spec.competing == "none" else times["death"]
         if self.competing:
@@ -64,9 +64,9 @@ class EventsOutcome:
         end = np.select(
             [happened, status == COMPETING, closed],
             [np.minimum(event, stop), stop, FOREVER],
-            np.minimum(times["closed"], stop),
+            np.minimum(times["period_end"], stop),
         )
-        attrition.remove_if_any(Exclusion.OUTCOME_ON_INDEX_DAY, unplaced)
+        attrition.remove_if_any(Exclusion.OUTCOME_ON_INDEX_DAY, on_index_day)
         early = happened & (end - t <= micros(spec.after))
         attrition.remove_if_any(Exclusion.OUTCOME_BEFORE_WINDOW, early)
         window = micros(spec.window)
@@ -76,9 +76,9 @@ class EventsOutcome:
             attrition.remove(Exclusion.NO_RESULT, ~reported & ~outcomes.event)
         rule = spec.incomplete_follow_up or "weight"
         ended_early = np.minimum(competing, closes) > t + window
-        ended_early &= times["closed"] < t + window
-        outcomes = settle_follow_up(outcomes, rule, ended_early, attrition, findings)
-        unobserved = attrition.kept & outcomes.event & (_earliest(end) > times["closed"])
+        ended_early &= times["period_end"] < t + window
+        outcomes = apply_follow_up_rule(outcomes, rule, ended_early, attrition, findings)
+        unobserved = attrition.kept & outcomes.event & (_earliest(end) > times["period_end"])
         unobserved &= end > t + 1  # Not a death on the index day, which is put just after it.
         if rule == "weight" and unobserved.any():
             count = int(unobserved.sum())

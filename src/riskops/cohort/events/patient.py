@@ -45,9 +45,9 @@ def read_patient(
         moment = read_time(stated, f"`{name}`")
         return moment if (moment + 1) % DAY else moment + 1 - DAY
 
-    opened = start("observed_from")
+    period_start = start("observed_from")
     times = {"subject": 0, "t": time, "birth": start("birth"), "death": FOREVER}
-    times["opened"] = -FOREVER if opened is None else opened
+    times["period_start"] = -FOREVER if period_start is None else period_start
     words = {name: sent.get(name) for name in ("race", "ethnicity")}
     words["sex"] = sex and parse_sex(sex)
     row = pa.table(

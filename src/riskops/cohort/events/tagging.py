@@ -29,7 +29,7 @@ from riskops.spec.data import Availability
 RESULTS = {"value", "text", "abnormal"}
 """The parts of an event that a stay gives only when it ends."""
 _BLANK = {"value": "DOUBLE", "text": "VARCHAR", "abnormal": "BOOLEAN", "setting": "VARCHAR"}
-_KNOWN = {
+_AVAILABLE_AT = {
     "exact": "time",
     "day_end": day_end_sql("time"),
     "visit_end": "greatest(time, visit_end)",
@@ -174,7 +174,7 @@ class Tagger:
         )
         results = {readings[n]: self.concepts[n].results for n in readings if n in self.valued}
         value, fault = value_sql(own["value"], own["text"] if "text" in has else None, results)
-        known = self._known(readings, has)
+        known = self._availability(readings, has)
         parts = {
             "available_at": known,
             "result_available_at": f"greatest({known}, result_available_at)"
@@ -218,7 +218,7 @@ class Tagger:
         implied = [f"time AS {name}" for name, sql in parts.items() if sql == "time"]
         return f"(SELECT {', '.join(['*', *implied])} FROM {table})"
 
-    def _known(self, readings: dict[str, int], has: Collection[str]) -> str:
+    def _availability(self, readings: dict[str, int], has: Collection[str]) -> str:
         """When an event became known. A stay picked by how it ended is known only at its end."""
         usual = "available_at" if "available_at" in has else "time"
         cases = defaultdict(list)
@@ -227,7 +227,7 @@ class Tagger:
             sql = (
                 f"time + {micros(rule)}"
                 if isinstance(rule, timedelta)
-                else _KNOWN.get(rule or "", usual)
+                else _AVAILABLE_AT.get(rule or "", usual)
             )
             if "result_available_at" in has and self.fields(name) & RESULTS:
                 sql = f"greatest({sql}, result_available_at)"

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from riskops.cohort.compiler import Compiler, describe_features, spread
+from riskops.cohort.compiler import Compiler, describe_features, with_derived
 from riskops.cohort.plan import BaselineColumn, Criterion, Feature, Subgroup
 from riskops.cohort.program import Program
 from riskops.cohort.table.outcome import TableOutcome
 from riskops.core.errors import DataError, did_you_mean
 from riskops.core.expressions import names
 from riskops.core.names import matches, name_key
-from riskops.sources.tables.columns import Column, ColumnKind, infer_column, stray_text
+from riskops.sources.tables.columns import Column, ColumnKind, first_non_number, infer_column
 from riskops.sources.tables.raw import RawTable
 from riskops.spec import Spec
 
@@ -64,35 +64,37 @@ def compile_table(spec: Spec, raw: RawTable, frozen: tuple[Column, ...] = ()) ->
     future = _named_columns(compiler, "future", headers, raw)
     categorical = _named_columns(compiler, "categorical", [*headers, *compiler.variables], raw)
     columns = _columns(compiler, raw, headers, identifiers, categorical, frozen)
-    strays = {
+    non_numeric = {
         column.name: f"{place} keeps `{column.name}` from being a number. Correct it, list it "
         "under `data.missing`, or list the column under `data.categorical` if it holds codes."
         for column in columns
         if column.kind == "text"
         and column not in frozen
         and column.name not in (*categorical, *identifiers.values())
-        and (place := stray_text(raw, column.name, spec.table))
+        and (place := first_non_number(raw, column.name, spec.table))
     }
-    program = compiler.compile({column.name: column.kind for column in columns}, strays)
+    program = compiler.compile({column.name: column.kind for column in columns}, non_numeric)
     kinds = {c.name: c.kind for c in columns} | {step.name: step.kind for step in program.steps}
 
-    declared = spread(program, {name: f"`{name}` is listed under `data.future`" for name in future})
+    declared = with_derived(
+        program, {name: f"`{name}` is listed under `data.future`" for name in future}
+    )
     read = {name: f"`outcome` reads `{name}`" for name in program.inputs(outcome.columns)}
-    unknowable = spread(program, read) | declared
+    from_the_future = with_derived(program, read) | declared
     for criterion in compiler.criteria:
         _refuse_reading(compiler, criterion.column, declared)
     for part in (*compiler.baselines, *compiler.subgroups):
-        _refuse_reading(compiler, part.column, unknowable)
+        _refuse_reading(compiler, part.column, from_the_future)
 
     keys = {n: f"`{n}` is an identifier" for key, n in identifiers.items() if key != "time"}
     times = {n: "it is a time; derive a number from it" for n, k in kinds.items() if k == "time"}
     chosen = compiler.match_features(
-        [*headers, *compiler.variables], times | spread(program, keys) | unknowable
+        [*headers, *compiler.variables], times | with_derived(program, keys) | from_the_future
     )
     copies = {step.name: next(iter(step.reads.values())) for step in program.steps if step.is_copy}
     for name in chosen:
-        if name not in categorical and (stray := strays.get(copies.get(name, name))):
-            compiler.report(["features"], stray)
+        if name not in categorical and (reason := non_numeric.get(copies.get(name, name))):
+            compiler.report(["features"], reason)
     compiler.raise_problems()
 
     words = {column.name: column.words for column in columns}
@@ -101,7 +103,7 @@ def compile_table(spec: Spec, raw: RawTable, frozen: tuple[Column, ...] = ()) ->
         program=program,
         identifiers=identifiers,
         variables=tuple(
-            n for n in (*headers, *compiler.variables) if n in kinds and n not in unknowable
+            n for n in (*headers, *compiler.variables) if n in kinds and n not in from_the_future
         ),
         features=describe_features(chosen, kinds, categorical),
         criteria=compiler.criteria,
@@ -172,7 +174,7 @@ def _columns(
     return tuple(columns)
 
 
-def _refuse_reading(compiler: Compiler, column: str, barred: dict[str, str]) -> None:
-    if column in barred:
-        message = f"This is not known at the index time: {barred[column]}."
+def _refuse_reading(compiler: Compiler, column: str, forbidden: dict[str, str]) -> None:
+    if column in forbidden:
+        message = f"This is not known at the index time: {forbidden[column]}."
         compiler.report(compiler.stated[column].path, message)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from riskops.cohort.attrition import Attrition, Exclusion
 from riskops.cohort.compiler import CONDITION, Compiler, SpecExpression
-from riskops.cohort.follow_up import settle_follow_up
+from riskops.cohort.follow_up import apply_follow_up_rule
 from riskops.cohort.plan import truth
 from riskops.core.arrays import Bools, Floats
 from riskops.core.durations import DAY, UNITS
@@ -68,7 +68,7 @@ class TableOutcome:
             # A table does not say how long a case would have stayed under observation, so its
             # `exclude` spares the cases.
             rule = "exclude_non_cases" if rule == "exclude" else rule
-            outcomes = settle_follow_up(outcomes, rule, outcomes.censored, attrition, findings)
+            outcomes = apply_follow_up_rule(outcomes, rule, outcomes.censored, attrition, findings)
         parts = {
             text: part & outcomes.event for text, part in zip(self.spec.event, true, strict=True)
         }

@@ -13,7 +13,7 @@ from riskops.core.expressions import bare_name
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.core.names import name_key
 from riskops.core.sql import identifier, literal
-from riskops.sources.tables.columns import infer_column, read_column, stray_text
+from riskops.sources.tables.columns import first_non_number, infer_column, read_column
 from riskops.sources.tables.formats import is_text
 from riskops.sources.tables.raw import RawTable
 from riskops.spec.data import FileOptions
@@ -78,7 +78,7 @@ def survey_table(raw: RawTable, options: FileOptions, outcome: str | None) -> Su
             left_out[name] = "it looks like an identifier or free text"
         elif _CODE.search(name_key(name)) or (has_words and _holds_codes(column)):
             categorical.append(name)
-        elif has_words and stray_text(raw, name, options):
+        elif has_words and first_non_number(raw, name, options):
             left_out[name] = "it mixes numbers with other text"
     event = _event(outcome, typed[outcome])
     return Survey(missing, row_id, subject, time, categorical, future, outcome, event, left_out)

@@ -106,7 +106,7 @@ class ExportsSource(FlatSource):
             self.findings += tuple(self._unlinked(named))
         chosen = "true" if subjects is None else among("subject", subjects)
         self.relation = (
-            f"(FROM ({' UNION ALL '.join(queries)}) WHERE time <= {self.cut} AND {chosen})"
+            f"(FROM ({' UNION ALL '.join(queries)}) WHERE time <= {self.data_cutoff} AND {chosen})"
         )
         self.check_latest(db.run(f"SELECT max(time) FROM {self.relation}")[0][0])
 
@@ -178,5 +178,5 @@ class ExportsSource(FlatSource):
 
     def spans(self) -> str:
         return f"""SELECT subject, min(time) - (min(time) % {DAY} + {DAY}) % {DAY} AS earliest,
-            max(CASE WHEN end_time < {self.cut} THEN end_time ELSE time END) AS latest
+            max(CASE WHEN end_time < {self.data_cutoff} THEN end_time ELSE time END) AS latest
         FROM {self.relation} GROUP BY subject"""

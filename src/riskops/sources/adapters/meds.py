@@ -140,8 +140,8 @@ class MedsSource(FlatSource):
         if subjects is not None:
             tests.append(among("subject_id", self.own_subjects(pa.array(subjects)).to_pylist()))
         self.check_latest(latest := db.run(f"SELECT epoch_us(max(time)) FROM {scan}")[0][0])
-        if latest is not None and latest > self.cut:
-            tests.append(f"(time IS NULL OR epoch_us(time) <= {self.cut})")
+        if latest is not None and latest > self.data_cutoff:
+            tests.append(f"(time IS NULL OR epoch_us(time) <= {self.data_cutoff})")
         chosen = ", ".join(f"{sql} AS {name}" for name, sql in recorded.items())
         rows = f"(SELECT {chosen} FROM {scan} WHERE {' AND '.join(tests)})"
         self.relation = f"({typed_events(self.keys, columns, rows)})"
@@ -156,21 +156,22 @@ class MedsSource(FlatSource):
                 yield _described(Code(tuple(key), **stated, events=events))
 
     @cached_property
-    def _personal(self) -> pa.Table:
+    def _trait_codes(self) -> pa.Table:
         """Each `code` that tells a `trait` of the patient, with its `word` for that."""
-        told = {(_BIRTH, "birth", "")}
+        traits = {(_BIRTH, "birth", "")}
         for trait, prefix in _TRAITS.items():
             found = map(re.compile(f"(?is){prefix}/+(.*)").fullmatch, (c.code for c in self.codes))
-            told |= {(match[0], trait, match[1]) for match in found if match}
-        return pa.table(list(map(list, zip(*told, strict=True))), names=["code", "trait", "word"])
+            traits |= {(match[0], trait, match[1]) for match in found if match}
+        return pa.table(list(map(list, zip(*traits, strict=True))), names=["code", "trait", "word"])
 
     @cached_property
     def patients(self) -> str:
         """A trait counts if it has no time or is stamped by birth, as a later one could leak."""
-        personal = self.db.register("personal", self._personal)
-        told = self.db.materialize(
+        trait_codes = self.db.register("personal", self._trait_codes)
+        traits = self.db.materialize(
             "traits",
-            f"SELECT subject, time, trait, word FROM {self.relation} JOIN {personal} USING (code)",
+            f"""SELECT subject, time, trait, word FROM {self.relation}
+            JOIN {trait_codes} USING (code)""",
         )
         sex, race, ethnicity = (
             f"min(word) FILTER (trait = '{trait}' AND time <= coalesce(birth, {-FOREVER}))"
@@ -180,15 +181,15 @@ class MedsSource(FlatSource):
             "patients",
             f"""SELECT subject, any_value(birth) AS birth, {sex_sql(sex)} AS sex, {race} AS race,
                 {ethnicity} AS ethnicity
-            FROM {told} LEFT JOIN (SELECT subject, min(time) AS birth FROM {told}
+            FROM {traits} LEFT JOIN (SELECT subject, min(time) AS birth FROM {traits}
                 WHERE trait = 'birth' AND time > {-FOREVER} GROUP BY subject) USING (subject)
             GROUP BY subject""",
         )
 
     def spans(self) -> str:
-        personal = among("code", self._personal["code"].to_pylist())
+        trait_codes = among("code", self._trait_codes["code"].to_pylist())
         return f"""SELECT subject, min(time) AS earliest, max(time) AS latest FROM {self.relation}
-            WHERE time > {-FOREVER} AND NOT {personal} GROUP BY subject"""
+            WHERE time > {-FOREVER} AND NOT {trait_codes} GROUP BY subject"""
 
     def descendants(self, roots: Sequence[str]) -> dict[str, list[str]]:
         file = self._root / "metadata" / "codes.parquet"

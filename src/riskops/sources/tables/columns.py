@@ -111,7 +111,7 @@ def read_column(raw: RawTable, column: Column, options: FileOptions) -> pa.Array
     return parsed.take(positions)
 
 
-def stray_text(raw: RawTable, name: str, options: FileOptions) -> str | None:
+def first_non_number(raw: RawTable, name: str, options: FileOptions) -> str | None:
     """Where a text column that mostly holds numbers first holds something else."""
     values, positions = _distinct(raw, name, options)
     quantity = pc.match_substring_regex(values, _QUANTITY)

@@ -66,7 +66,7 @@ class CellReader:
         alone = {
             text: i
             for i, text in enumerate(texts if column.kind in ("number", "time") else ())
-            if text and _reading_could_be_swayed(column.kind, text)
+            if text and _depends_on_other_cells(column.kind, text)
         }
         if not alone:
             return self._as_a_source_would(column, pa.array(texts, pa.string()))
@@ -81,7 +81,7 @@ class CellReader:
         return read_column(raw, column, self._options)
 
 
-def _reading_could_be_swayed(kind: ColumnKind, text: str) -> bool:
+def _depends_on_other_cells(kind: ColumnKind, text: str) -> bool:
     """A file's decimal mark and order of day and month are told from the whole column."""
     return "," in text if kind == "number" else not (text[:4].isdigit() and text[4:5] == "-")
 

@@ -25,7 +25,7 @@ def write_table(pieces: Iterable[pa.Table], file: Path) -> int:
     """Write pieces that share a schema to an owner-only file, and count the rows."""
     check_destination(file)
     is_parquet = file.suffix.lower() == ".parquet"
-    tables = iter(pieces) if is_parquet else map(_inert, pieces)
+    tables = iter(pieces) if is_parquet else map(_escape_formulas, pieces)
     writer = pyarrow.parquet.ParquetWriter if is_parquet else pyarrow.csv.CSVWriter
     rows = 0
     with replacing(file) as draft, pa.output_stream(str(draft)) as stream:
@@ -37,7 +37,7 @@ def write_table(pieces: Iterable[pa.Table], file: Path) -> int:
     return rows
 
 
-def _inert(table: pa.Table) -> pa.Table:
+def _escape_formulas(table: pa.Table) -> pa.Table:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
 
     def escape(cells: pa.Array) -> pa.Array:

@@ -40,7 +40,7 @@ class OmopSource(EventSource):
     def __init__(
         self, database: SourceDatabase, data: OmopData, subjects: Sequence[str] | None
     ) -> None:
-        self.db, self.cut, self._database = database.db, end_of(data.as_of), database
+        self.db, self.data_cutoff, self._database = database.db, end_of(data.as_of), database
         self._vocabulary = Vocabulary(self._database)
         self._chosen: list[Filter] = []
         if subjects is not None:
@@ -119,7 +119,7 @@ class OmopSource(EventSource):
             rows += ", (SELECT NULL::VARCHAR AS setting, NULL::BIGINT AS visit_end)"
         stated = (f"({table.recorded.get(n, 'NULL')})::{to} AS {n}" for n, to in RECORDED.items())
         recorded = f"""(SELECT {table.key_sql}, person_id AS subject, time, ended, setting,
-            visit_end, {", ".join(stated)} FROM {rows} WHERE time IS NULL OR time <= {self.cut})"""
+            visit_end, {", ".join(stated)} FROM {rows} WHERE time IS NULL OR time <= {self.data_cutoff})"""
         return typed_events(self.keys, RULES, recorded)
 
     @cached_property
@@ -173,17 +173,18 @@ class OmopSource(EventSource):
         return self.db.materialize(
             "periods",
             f"""WITH stated AS (
-                SELECT DISTINCT person_id AS subject, epoch_us({start}::DATE) AS opened,
-                    least({day_end_sql(f"epoch_us({end})")}, {self.cut}) AS closed
+                SELECT DISTINCT person_id AS subject, epoch_us({start}::DATE) AS period_start,
+                    least({day_end_sql(f"epoch_us({end})")}, {self.data_cutoff}) AS period_end
                 FROM {self._database.select("observation_period", columns, *self._chosen)}
                 WHERE {end} IS NOT NULL
             ), marked AS (
-                SELECT *, opened > 1 + max(closed) OVER (
-                    PARTITION BY subject ORDER BY opened, closed
+                SELECT *, period_start > 1 + max(period_end) OVER (
+                    PARTITION BY subject ORDER BY period_start, period_end
                     ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS is_new FROM stated)
-            SELECT subject, min(opened) AS opened, max(closed) AS closed FROM (
+            SELECT subject, min(period_start) AS period_start, max(period_end) AS period_end
+            FROM (
                 SELECT *, count(*) FILTER (is_new)
-                    OVER (PARTITION BY subject ORDER BY opened, closed) AS run
+                    OVER (PARTITION BY subject ORDER BY period_start, period_end) AS run
                 FROM marked) GROUP BY subject, run""",
         )
 
