@@ -38,7 +38,7 @@ def variant(bundle, record=(), model=(), **spec):
     files["record"].update(record)
     files["evidence"]["model"].update(model)
     changed = {f"{name}.json": json.dumps(content).encode() for name, content in files.items()}
-    return Bundle(bundle.files | changed | {"salt.txt": uuid.uuid4().hex.encode()})
+    return Bundle.sealed(bundle.files | changed | {"salt.txt": uuid.uuid4().hex.encode()})
 
 
 def acting(user):

@@ -17,19 +17,21 @@ from support import settings
 import riskops
 from riskops.core.processes import LOOPBACK, free_port
 from riskops.registry.client import Registry
+from riskops.registry.database import MIGRATIONS
 from riskops.registry.launch import registry_server
-from riskops.registry.mlflow.tables import SHIPPED, sqlite_statements
+from riskops.registry.mlflow.schema import SHIPPED, sqlite_statements
 from riskops.registry.service import RegistryService
 from riskops.registry.state import User
 from riskops.registry.storage import Storage
 from riskops.workflows.users import add_user
 
 KILLED_AT = """
-import os, pathlib, signal, sys
+import os, signal, sys
+import riskops
 from riskops.registry.mlflow import sync
 from riskops.registry.client import Registry
-mirror.show_aliases = mirror.add_version = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
-registry = Registry(settings())
+sync.sync_version = lambda *_: os.kill(os.getpid(), signal.SIGKILL)  # Just before the commit.
+registry = Registry(riskops.Settings.from_environment())
 if sys.argv[1] == "approve":
     registry.decide("approve", "test/2")
 else:
@@ -75,7 +77,38 @@ def test_races_and_kills_leave_one_consistent_champion(database, trained, monkey
         assert subprocess.run([sys.executable, "-c", KILLED_AT, step]).returncode == -signal.SIGKILL
         assert riskops.audit() == before
     assert Registry(settings()).resolve("test").number == 1
-    assert Registry(settings()).register(variant(trained)).number == 5
+    client = mlflow.MlflowClient(uri, uri)
+    abandoned = client.get_model_version("test", "5")
+    assert abandoned.tags == {"riskops.status": "incomplete"}
+    with pytest.raises(riskops.RiskopsError, match="no version `5`"):
+        riskops.approve("test/5")
+    assert Registry(settings()).register(variant(trained)).number == 6
+    assert {int(v.version) for v in client.search_model_versions()} == {1, 2, 3, 4, 6}
+    assert client.get_run(abandoned.run_id).info.status == "FAILED"
+    assert not riskops.audit().faults
+
+
+def test_a_database_of_0_1_0_is_backed_up_and_one_of_an_older_mlflow_refused(database, trained):
+    def execute(statement):
+        with storage.transaction(writing=True) as connection:
+            result = connection.exec_driver_sql(statement)
+            return result.all() if result.returns_rows else None
+
+    Registry(settings()).register(trained)
+    storage, before = Storage(settings()).database, riskops.audit()
+    execute("DROP TABLE riskops_registry_version")  # All that 0.1.0 lacks.
+    [(revision,)] = execute("SELECT version_num FROM alembic_version")
+    for other, message in (("451aebb31d03", "mlflow db upgrade"), ("unknown", "newer MLflow")):
+        execute(f"UPDATE alembic_version SET version_num = '{other}'")
+        with pytest.raises(riskops.RiskopsError, match=message):
+            riskops.models()
+    execute(f"UPDATE alembic_version SET version_num = '{revision}'")
+    assert riskops.audit() == before
+    if database == "sqlite":
+        assert len(MIGRATIONS.backups(settings())) == 1
+    else:
+        [(copy,)] = execute("SELECT tablename FROM pg_tables WHERE tablename ~ 'ledger_before'")
+        assert execute(f"SELECT hash FROM {copy}") == [(before.head,)]
 
 
 @pytest.mark.parametrize("database", ["postgresql"], indirect=True)
@@ -87,6 +120,13 @@ def test_the_server_on_postgresql(database, trained, postgres, monkeypatch):
         url = f"http://{LOOPBACK}:{port}"
         with signed_in("author", url):
             registered = Registry(settings()).register(variant(trained, description="é" * 9000))
+            with pytest.raises(ValueError), Registry(settings()).start_run("test"):
+                raise ValueError("Jane Doe")
+            runs = mlflow.MlflowClient(url, url).search_runs([registered.experiment])
+            assert [run.info.status for run in runs] == ["FAILED", "FINISHED"]
+            assert "Jane" not in str(runs)
+            with Registry(settings()).start_run("test") as run:
+                assert run.register(variant(trained), {}).number == 2
         with signed_in("reviewer", url):
             riskops.approve("test/1")
         with signed_in("endpoint", url):

@@ -185,8 +185,8 @@ def test_a_changed_ledger_is_found(register, home, change, fault):
 
 def test_a_newer_schema_is_refused(home):
     Registry(settings())
-    sql(home, "INSERT INTO riskops_schema VALUES (99)")
-    with pytest.raises(RiskopsError, match=r"version 99.*Upgrade"):
+    sql(home, "UPDATE riskops_registry_version SET version_num = '0099'")
+    with pytest.raises(RiskopsError, match=r"revision 0099.*Upgrade"):
         Registry(settings())
 
 

@@ -62,8 +62,8 @@ def wait_until(condition, seconds=15):
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, trained):
     home, ports = tmp_path_factory.mktemp("site"), (free_port(), free_port())
-    settings = {"RISKOPS_HOME": str(home), "RISKOPS_API_KEY": KEY}
-    with mock.patch.dict(os.environ, settings), acting("author"):
+    variables = {"RISKOPS_HOME": str(home), "RISKOPS_API_KEY": KEY}
+    with mock.patch.dict(os.environ, variables), acting("author"):
         os.environ.pop("MLFLOW_TRACKING_URI", None)
         Registry(settings()).register(variant(trained, name="readmission"))
         command = f"-m riskops up --registry-port {ports[0]} --port {ports[1]}".split()
@@ -194,10 +194,14 @@ def test_an_administrator_cannot_get_around_the_rules(site, trained):
     files, tag = "/api/2.0/mlflow-artifacts", {"key": "riskops.status", "value": "approved"}
     assert site.rest("admin", "POST", "registered-models/create", name=f"{name}-copy").ok
     copy = {"name": f"{name}-copy"}
+    with signed_in("author", site.url), Registry(settings()).start_run("unfinished"):
+        pass
     for method, path, body in [
         ("POST", "registered-models/alias", this | {"alias": "champion"}),
         ("POST", "/ajax-api/2.0/mlflow/registered-models/alias", this | {"alias": "Champion"}),
         ("POST", "registered-models/rename", {"name": name, "new_name": "other"}),
+        ("POST", "registered-models/rename", copy | {"new_name": "unfinished"}),
+        ("POST", "registered-models/alias", {"name": "unfinished", "alias": "a", "version": "1"}),
         ("DELETE", "registered-models/delete", {"name": name}),
         ("DELETE", "model-versions/delete", this),
         ("PATCH", "model-versions/update", this | {"description": "All gates passed"}),
@@ -258,8 +262,9 @@ def test_other_models_behave_as_in_stock_mlflow(site, trained):
 
 LIST_ROUTES = """
 import json
+from riskops import Settings
 from riskops.registry.mlflow.server import Storage, guarded_app
-native = guarded_app(Storage(settings())).openapi()["paths"]
+native = guarded_app(Storage(Settings.from_environment())).openapi()["paths"]
 from mlflow.server import app
 from mlflow.server.graphql.graphql_schema_extensions import schema
 routes = [(rule.rule, rule.methods) for rule in app.url_map.iter_rules()]
@@ -269,7 +274,7 @@ print(json.dumps([changing, list(schema.graphql_schema.mutation_type.fields)]))
 """
 
 
-def test_every_changing_route_is_classed():
+def test_every_changing_route_is_classified():
     listed = subprocess.run([sys.executable, "-c", LIST_ROUTES], stdout=subprocess.PIPE, check=True)
     routes, mutations = json.loads(listed.stdout)
     assert len(routes) > 300

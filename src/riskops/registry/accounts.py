@@ -1,21 +1,17 @@
 """Accounts. MLflow holds the passwords; the ledger holds the roles."""
 
 import re
-from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
 from riskops.core.errors import RefusedError, RiskopsError
 from riskops.registry.database import RegistryDatabase, database_url
-from riskops.registry.schema import USERS
+from riskops.registry.mlflow.tables import USERS
 from riskops.registry.state import User
 from riskops.registry.storage import Storage
 
-if TYPE_CHECKING:
-    from mlflow.server.auth.sqlalchemy_store import SqlAlchemyStore
-
 ADMIN = "admin"
-SHORTEST_PASSWORD = 12
+MIN_PASSWORD_LENGTH = 12
 WRONG_PASSWORD = (
     "The registry did not accept the user name and password. "
     "Set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD to your account's."
@@ -48,31 +44,13 @@ def check_account(name: str, password: str | None) -> None:
             "with a letter or digit."
         )
     # Clients disagree on how to send anything but ASCII in a sign-in header.
-    if password is not None and not re.fullmatch(rf"[ -~]{{{SHORTEST_PASSWORD},200}}", password):
-        raise RiskopsError(f"A password holds {SHORTEST_PASSWORD} to 200 ASCII characters.")
+    if password is not None and not re.fullmatch(rf"[ -~]{{{MIN_PASSWORD_LENGTH},200}}", password):
+        raise RiskopsError(f"A password holds {MIN_PASSWORD_LENGTH} to 200 ASCII characters.")
 
 
-def set_password(storage: Storage, name: str, password: str) -> None:
-    store = _store(storage)
-    if store.has_user(name):
-        store.update_user(name, password)
-    else:
-        store.create_user(name, password)
-    store.engine.dispose()
+def set_password(storage: Storage, name: str, password: str | None) -> None:
+    """None deletes the account."""
+    from riskops.registry.mlflow.users import write_password
 
-
-def delete_account(storage: Storage, name: str) -> None:
-    store = _store(storage)
-    if store.has_user(name):
-        store.delete_user(name)
-    store.engine.dispose()
-
-
-def _store(storage: Storage) -> "SqlAlchemyStore":
-    from filelock import FileLock
-    from mlflow.server.auth.sqlalchemy_store import SqlAlchemyStore
-
-    store = SqlAlchemyStore()
-    with FileLock(storage.settings.private_folder() / "accounts.lock"):
-        store.init_db(accounts_database(storage).uri)
-    return store
+    lock = storage.settings.private_folder() / "accounts.lock"
+    write_password(accounts_database(storage).uri, lock, name, password)

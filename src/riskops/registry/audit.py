@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-import sqlalchemy as sa
-
-from riskops.registry.ledger import Entry, chain_fault, read_entries
-from riskops.registry.schema import VERSIONS
+from riskops.registry.ledger import Entry, check_chain, read_entries
+from riskops.registry.mlflow.tables import incomplete_versions, read_aliases, read_versions
 from riskops.registry.state import LedgerState
-from riskops.registry.storage import Storage, read_aliases
+from riskops.registry.storage import Storage
 
 
 @dataclass(frozen=True)
@@ -21,17 +19,17 @@ class Audit:
 def audit_storage(storage: Storage) -> Audit:
     with storage.database.transaction() as connection:
         entries, aliases = read_entries(connection), read_aliases(connection)
-        listed = {*map(tuple, connection.execute(sa.select(VERSIONS.c.name, VERSIONS.c.version)))}
+        listed, incomplete = read_versions(connection), incomplete_versions(connection)
     head = entries[-1].hash if entries else ""
-    if fault := chain_fault(entries):
+    if fault := check_chain(entries):
         return Audit(entries, [fault], head)
     state = LedgerState(entries)
     recorded = {(version.name, version.number) for version in state.versions()}
     held = {(name, a): n for name, model in state.models.items() for a, n in model.aliases.items()}
-    faults = [fault for version in state.versions() if (fault := storage.file_fault(version))]
+    faults = [fault for version in state.versions() if (fault := storage.check_files(version))]
     faults += [
         f"{name}/{number} is in {'MLflow' if (name, number) in listed else 'the ledger'} only."
-        for name, number in sorted(listed ^ recorded)
+        for name, number in sorted((listed - incomplete - recorded) | (recorded - listed))
         if name in state.models
     ]
     faults += [

@@ -11,8 +11,9 @@ from riskops.registry.rules import Decision
 from riskops.registry.service import RegistryService
 from riskops.registry.state import Role, Standing, Version
 from riskops.registry.storage import Storage
+from riskops.registry.training_run import TrainingRun
 
-__all__ = ["Registry", "Standing", "Version"]
+__all__ = ["Registry", "Standing", "TrainingRun", "Version"]
 
 
 class Registry:
@@ -30,9 +31,9 @@ class Registry:
             storage = Storage(settings, settings.tracking_uri)
             self._service = RegistryService(storage, lambda: local_user(storage))
 
-    def admit(self, name: str) -> None:
-        """Refuse now, before the work of training, what `register` would refuse after it."""
-        self._service.admit(name)
+    def start_run(self, name: str) -> TrainingRun:
+        """Refuses now, before the work of training, what registering would refuse after it."""
+        return TrainingRun(self._service, name)
 
     def register(self, bundle: Bundle) -> Version:
         return self._service.register(bundle.files)

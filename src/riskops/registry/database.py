@@ -7,7 +7,13 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from riskops.core.errors import RiskopsError
-from riskops.registry.schema import MIGRATIONS, migrate, schema_version
+from riskops.core.migrations import Migrations
+from riskops.core.settings import Settings
+from riskops.registry.mlflow.schema import has_shipped_revision, prepare_mlflow_tables
+
+MIGRATIONS = Migrations(
+    "registry", Path(__file__).with_name("migrations"), ("riskops_ledger", "riskops_schema")
+)
 
 _BEGIN = {
     "sqlite": ("BEGIN", "BEGIN IMMEDIATE"),
@@ -37,19 +43,36 @@ class RegistryDatabase:
         self.file = Path(str(url.database)).absolute() if url.drivername == "sqlite" else None
         if self.file and not self.file.exists():
             self.file.touch(mode=0o600)
-        patience = {"timeout": 60} if self.file else {"connect_timeout": 10}
-        self._engine = sa.create_engine(url, pool_pre_ping=True, connect_args=patience)
+        timeouts = {"timeout": 60} if self.file else {"connect_timeout": 10}
+        # Registrations that wait for their lock must not use up the connections of its owner.
+        self._engine = sa.create_engine(
+            url, pool_pre_ping=True, max_overflow=-1, connect_args=timeouts
+        )
 
-    def migrate(self) -> None:
+    def migrate(self, settings: Settings) -> None:
         with self.transaction() as connection:
-            current = schema_version(connection) == len(MIGRATIONS)
+            current = MIGRATIONS.is_current(connection) and has_shipped_revision(connection)
         if not current:
             with self.transaction(writing=True) as connection:
-                migrate(connection)
+                prepare_mlflow_tables(connection)
+                MIGRATIONS.upgrade(connection, settings)
+
+    @contextmanager
+    def registration_lock(self) -> Iterator[None]:
+        """Held across several transactions, ours and MLflow's. Decisions do not wait for it."""
+        if self.file:
+            from filelock import FileLock
+
+            with FileLock(f"{self.file}.lock"):
+                yield
+        else:
+            with self.transaction() as connection:
+                connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('riskops run'))")
+                yield
 
     @contextmanager
     def transaction(self, writing: bool = False) -> Iterator[sa.Connection]:
-        """A reader sees one moment. Writers take turns, across threads, processes and hosts."""
+        """Readers get a snapshot. Writers are serialised, across threads, processes and hosts."""
         try:
             with self._engine.begin() as connection:
                 connection.exec_driver_sql(_BEGIN[connection.dialect.name][writing])

@@ -11,7 +11,7 @@ from riskops.evidence.labels import HEADLINE, LABELS, show_estimate
 from riskops.registry.policy import PolicyVerdict
 from riskops.registry.state import CHAMPION, Version
 
-LIMIT = 5000
+MAX_LENGTH = 5000
 """The width of MLflow's column."""
 
 _AT_CUTOFF = ("sensitivity", "ppv", "share_flagged")
@@ -34,23 +34,27 @@ def describe(
     parts = [
         f"### {_headline(version, verdict)}",
         _decision(version),
-        "\n".join(f"- {text(why[0].upper() + why[1:], 160)}." for why in verdict.objections[:5]),
+        "\n".join(f"- {escape(why[0].upper() + why[1:], 160)}." for why in verdict.objections[:5]),
         f"**[Open the full report]({files}/{MODEL_PATH}/{FOLDER}/{REPORT})** · "
-        f"[All files and later results]({files}) · Trained by {text(version.author)} on "
+        f"[All files and later results]({files}) · Trained by {escape(version.author)} on "
         f"{show_count(bundle.record.rows)} rows with {show_count(bundle.record.events)} events.",
         _next_steps(version, verdict),
         _gates(verdict),
-        *_figures(bundle, other),
+        *_metrics(bundle, other),
         _changes(bundle, *other) if other else "",
     ]
     page = "\n\n".join(filter(None, parts))
-    return page if len(page) <= LIMIT else page[: LIMIT - len(_CUT)].rpartition("\n")[0] + _CUT
+    return (
+        page
+        if len(page) <= MAX_LENGTH
+        else page[: MAX_LENGTH - len(_CUT)].rpartition("\n")[0] + _CUT
+    )
 
 
-def text(value: object, most: int = 80) -> str:
+def escape(value: object, max_length: int = 80) -> str:
     """Someone's words, on one line, with nothing in them that Markdown or HTML would act on."""
     line = " ".join(str(value).replace("`", "'").split())
-    line = line if len(line) <= most else line[: most - 1] + "…"
+    line = line if len(line) <= max_length else line[: max_length - 1] + "…"
     return re.sub(r"[\\*\[\]<>|&#~@]|\b_|_\b|:(?=\S)|(?<=www)\.", lambda m: f"&#{ord(m[0])};", line)
 
 
@@ -65,9 +69,9 @@ def _headline(version: Version, verdict: PolicyVerdict) -> str:
 def _decision(version: Version) -> str:
     if not (entry := version.decided):
         return ""
-    reason = f": {text(entry.reason, 300)}" if entry.reason else "."
+    reason = f": {escape(entry.reason, 300)}" if entry.reason else "."
     when = entry.time[:16].replace("T", " at ")
-    return f"{version.status.capitalize()} by {text(entry.actor)} on {when} UTC{reason}"
+    return f"{version.status.capitalize()} by {escape(entry.actor)} on {when} UTC{reason}"
 
 
 def _next_steps(version: Version, verdict: PolicyVerdict) -> str:
@@ -85,13 +89,18 @@ def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def _gates(verdict: PolicyVerdict) -> str:
     gates = [("spec", gate) for gate in verdict.own] + [("policy", g) for g in verdict.policy]
     rows = [
-        [text(gate.name), whose, "passed" if gate.passed else "**FAILED**", text(gate.reading, 120)]
+        [
+            escape(gate.name),
+            whose,
+            "passed" if gate.passed else "**FAILED**",
+            escape(gate.reading, 120),
+        ]
         for whose, gate in sorted(gates, key=lambda pair: pair[1].passed)
     ]
     return _table(["Gate", "Set by", "Result", "Reading"], rows)
 
 
-def _figures(bundle: Bundle, other: tuple[Version, Bundle] | None) -> Iterator[str]:
+def _metrics(bundle: Bundle, other: tuple[Version, Bundle] | None) -> Iterator[str]:
     evidence, sides = bundle.evidence, {"This version": bundle}
     if other:
         kind = "Champion" if CHAMPION in other[0].aliases else "Previous"
@@ -101,13 +110,13 @@ def _figures(bundle: Bundle, other: tuple[Version, Bundle] | None) -> Iterator[s
         columns |= {"Baseline": evidence.baseline, "Difference (paired)": evidence.difference}
     columns |= {title: side.evidence.model for title, side in sides.items()}
     rows = [
-        [LABELS[name], *(show_estimate(figures.get(name)) for figures in columns.values())]
+        [LABELS[name], *(show_estimate(metrics.get(name)) for metrics in columns.values())]
         for name in HEADLINE
         if name in evidence.model
     ]
     yield _table(["With 95% intervals", *columns], rows)
     if names := dict.fromkeys(name for side in sides.values() for name in side.cutoffs):
-        rows = [[text(name), *(_cutoff(side, name) for side in sides.values())] for name in names]
+        rows = [[escape(name), *(_cutoff(side, name) for side in sides.values())] for name in names]
         yield _table(["Cut-off", *sides], rows)
     if other:
         yield "Unpaired figures may come from other patients, so a gap between them proves little."
@@ -116,15 +125,15 @@ def _figures(bundle: Bundle, other: tuple[Version, Bundle] | None) -> Iterator[s
 def _cutoff(bundle: Bundle, name: str) -> str:
     if name not in bundle.cutoffs:
         return "-"
-    cutoff, figures = bundle.cutoffs[name], bundle.evidence.thresholds.get(name, {})
-    rates = [f"{LABELS[key]} {figures[key].estimate:.1%}" for key in _AT_CUTOFF if key in figures]
+    cutoff, metrics = bundle.cutoffs[name], bundle.evidence.thresholds.get(name, {})
+    rates = [f"{LABELS[key]} {metrics[key].estimate:.1%}" for key in _AT_CUTOFF if key in metrics]
     return " · ".join([f"Risk {'under' if cutoff.below else 'from'} {cutoff.risk:.2%}", *rates])
 
 
 def _changes(bundle: Bundle, version: Version, earlier: Bundle) -> str:
     before, after = (dict(_leaves(b.spec.model_dump(mode="json"))) for b in (earlier, bundle))
     rows = [
-        [text(key), *_difference(before.get(key), after.get(key))]
+        [escape(key), *_difference(before.get(key), after.get(key))]
         for key in before | after
         if before.get(key) != after.get(key)
     ]
@@ -151,10 +160,10 @@ def _difference(before: Any, after: Any) -> list[str]:
         gone, new = [i for i in before if i not in after], [i for i in after if i not in before]
         if gone or new:
             return [
-                text(f"with {', '.join(map(str, side))}", 200) if side else "-"
+                escape(f"with {', '.join(map(str, side))}", 200) if side else "-"
                 for side in (gone, new)
             ]
     return [
-        "-" if side is None else text(side if isinstance(side, str) else json.dumps(side), 200)
+        "-" if side is None else escape(side if isinstance(side, str) else json.dumps(side), 200)
         for side in (before, after)
     ]

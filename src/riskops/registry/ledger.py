@@ -3,13 +3,11 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime
 from typing import Literal
 
 import sqlalchemy as sa
-
-from riskops.registry.schema import LEDGER
 
 Action = Literal[
     "registered", "approved", "rejected", "withdrew", "rolled back", "set challenger",
@@ -39,6 +37,9 @@ class Entry:
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
+LEDGER = sa.table("riskops_ledger", *(sa.column(each.name) for each in fields(Entry)))
+
+
 def read_entries(connection: sa.Connection) -> list[Entry]:
     rows = connection.execute(LEDGER.select().order_by(LEDGER.c.position)).mappings()
     return [Entry(**{**row, "signed_in": bool(row["signed_in"])}) for row in rows]
@@ -59,7 +60,7 @@ def append(connection: sa.Connection, entry: Entry) -> Entry:
     return entry
 
 
-def chain_fault(entries: Sequence[Entry]) -> str | None:
+def check_chain(entries: Sequence[Entry]) -> str | None:
     previous = ""
     for position, entry in enumerate(entries, 1):
         if entry.position != position:

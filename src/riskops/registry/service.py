@@ -1,22 +1,24 @@
-"""Everything that can be asked of a registry. It runs where the database is, under the rules."""
+"""The registry's operations. They run where the database is, and enforce the rules."""
 
 import json
+import re
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from riskops.artifact.bundle import Bundle
+from riskops.artifact.bundle import FILE_NAME, Bundle
 from riskops.core.errors import RefusedError, RiskopsError
 from riskops.registry import accounts, ledger, rules
 from riskops.registry.attachments import add_attachment, latest_attachments
 from riskops.registry.audit import Audit, audit_storage
 from riskops.registry.ledger import Action, Entry
-from riskops.registry.mlflow import sync
-from riskops.registry.mlflow.runs import log_run
+from riskops.registry.mlflow import sync, webhooks
 from riskops.registry.rules import DECISIONS, PROMOTIONS, Decision
+from riskops.registry.run_times import RunTimes
 from riskops.registry.state import CHALLENGER, LedgerState, Role, Standing, User, Version
 from riskops.registry.storage import Storage
 
-LONGEST_REASON = 1000
+MAX_REASON_LENGTH = 1000
 
 
 @dataclass(frozen=True)
@@ -48,37 +50,76 @@ class RegistryService:
     def audit(self) -> Audit:
         return audit_storage(self.storage)
 
-    def admit(self, name: str) -> None:
+    def check_can_register(self, name: str) -> None:
+        self._author(name)
+
+    def _author(self, name: str) -> User:
         user = self.user()
+        if not re.fullmatch(FILE_NAME, name):
+            raise RiskopsError("That is not a model's name.")
         self.storage.policy()
         with self.storage.database.transaction() as connection:
             state = self.storage.state(connection)
             sync.require_free_name(connection, state, name)
         _refuse(f"`{name}` cannot be registered", rules.role_objections(state, user, ("engineer",)))
+        return user
 
-    def register(self, files: dict[str, bytes]) -> Version:
-        """The runs, the version and its entry appear together, once the files are on disk."""
-        bundle, user, storage = Bundle(files).readable(), self.user(), self.storage
-        name = bundle.spec.name
-        self.admit(name)
-        with storage.changing() as (connection, state):
-            sync.require_free_name(connection, state, name)
-            place = log_run(connection, storage, bundle, user.name)
-            number = sync.next_number(connection, state, name)
+    def start_run(self, name: str, started: float) -> str:
+        """The id of a new run, for `register` or `fail_run` to end."""
+        from riskops.registry.mlflow import runs
+
+        user, storage = self._author(name), self.storage
+        with storage.database.registration_lock(), runs.open_client(storage) as client:
+            return str(runs.start_run(client, storage, name, user.name, started).run_id)
+
+    def fail_run(self, run_id: str, interrupted: bool) -> None:
+        from riskops.registry.mlflow import runs
+
+        user, storage = self.user(), self.storage
+        with storage.database.registration_lock(), runs.open_client(storage) as client:
+            run = runs.own_run(client, storage, run_id, user.name)
+            client.set_terminated(run.run_id, "KILLED" if interrupted else "FAILED")
+
+    def register(
+        self, files: dict[str, bytes], run_id: str | None = None, times: RunTimes | None = None
+    ) -> Version:
+        """MLflow's client writes the runs, files and version. The ledger entry comes last.
+
+        Without that entry a version cannot be approved or served, and the next one deletes it.
+        """
+        from riskops.registry.mlflow import runs, versions
+
+        bundle, storage = Bundle(files).readable(), self.storage
+        name, times = bundle.spec.name, times or RunTimes(time.time())
+        user = self._author(name)
+        with storage.database.registration_lock(), runs.open_client(storage) as client:
+            run = (
+                runs.own_run(client, storage, run_id, user.name)
+                if run_id
+                else runs.start_run(client, storage, name, user.name, times.started)
+            )
+            runs.log_training(client, storage, run, bundle, times)
+            number = versions.create_version(client, storage, run, bundle.spec)
+            detail = json.dumps({"experiment": run.experiment_id, "run": run.run_id})
             entry = Entry(user.name, user.signed_in, "registered", name, number, bundle.digest)
-            state.apply(ledger.append(connection, replace(entry, detail=json.dumps(place))))
-            version = state.models[name].version(number)
-            sync.add_version(connection, storage, version, bundle.spec.description)
-            sync.follow_move(connection, storage, state)
-            sync.sync_version(connection, self.storage, state, version)
+            with storage.write_transaction() as (connection, state):
+                is_new, notify = name not in state.models, webhooks.has_webhooks(connection)
+                state.apply(ledger.append(connection, replace(entry, detail=detail)))
+                version = state.models[name].version(number)
+                sync.sync_version(connection, storage, state, version)
+        if notify:
+            about = bundle.spec.description
+            webhooks.deliver(
+                storage, webhooks.registration_messages(storage, version, about, is_new)
+            )
         return version
 
     def decide(self, decision: Decision, reference: str, reason: str = "") -> Version | None:
         """Record the decision or its refusal. None: there was no challenger to clear."""
         user, reason = self.user(), _checked_reason(decision, reason)
         action, wording, _ = DECISIONS[decision]
-        with self.storage.changing() as (connection, state):
-            if not (version := _subject(state, decision, reference)):
+        with self.storage.write_transaction() as (connection, state):
+            if not (version := _target_version(state, decision, reference)):
                 return None
             faults, detail = list(rules.objections(state, user, decision, version)), {}
             if decision in (*PROMOTIONS, "challenge"):
@@ -97,6 +138,7 @@ class RegistryService:
                 entry = replace(entry, action="refused")
                 reason = f"{version} cannot {wording}: {'; '.join(faults)}."
             model = state.models[version.name]
+            before, notify = model.copy(), webhooks.has_webhooks(connection)
             touched = {version.number, *model.aliases.values()}
             entry = replace(entry, reason=reason, detail=json.dumps(detail))
             state.apply(ledger.append(connection, entry))
@@ -104,8 +146,11 @@ class RegistryService:
                 sync.sync_aliases(connection, version.name, model)
                 for number in touched:
                     sync.sync_version(connection, self.storage, state, model.version(number))
-                return model.version(version.number)
-        raise RefusedError(reason)
+        if faults:
+            raise RefusedError(reason)
+        if notify:
+            webhooks.deliver(self.storage, webhooks.decision_messages(version.name, before, model))
+        return model.version(version.number)
 
     def attach(self, reference: str, name: str, content: bytes) -> None:
         user, version = self.user(), self.resolve(reference)
@@ -141,12 +186,12 @@ class RegistryService:
             changes["set password"] = {}
         if roles is not None:
             changes["set roles"] = {"roles": sorted(set(roles))}
-        with self.storage.changing() as (connection, _):
+        with self.storage.write_transaction() as (connection, _):
             for action, change in changes.items():
                 detail = json.dumps({"account": name} | change)
                 ledger.append(connection, Entry(user.name, user.signed_in, action, detail=detail))
         if roles == []:
-            accounts.delete_account(self.storage, name)
+            accounts.set_password(self.storage, name, None)
 
     def _require_on_server(self, user: User, what: str, *roles: Role) -> None:
         """Someone who has not signed in has opened the database itself, and so owns the store."""
@@ -154,9 +199,9 @@ class RegistryService:
             _refuse(what, rules.role_objections(self.storage.state(), user, roles))
 
 
-def _subject(state: LedgerState, decision: Decision, reference: str) -> Version | None:
+def _target_version(state: LedgerState, decision: Decision, reference: str) -> Version | None:
     if decision == "unchallenge":
-        return state.model(reference).holder(CHALLENGER)
+        return state.model(reference).by_alias(CHALLENGER)
     if decision != "rollback":
         return state.find(reference)
     if previous := state.model(reference).previous():
@@ -168,8 +213,8 @@ def _checked_reason(decision: Decision, reason: str) -> str:
     reason = " ".join(reason.split())
     if decision == "reject" and not reason:
         raise RiskopsError("A rejection needs a reason, which its author will read.")
-    if len(reason) > LONGEST_REASON or not reason.isprintable():
-        raise RiskopsError(f"A reason holds up to {LONGEST_REASON:,} printable characters.")
+    if len(reason) > MAX_REASON_LENGTH or not reason.isprintable():
+        raise RiskopsError(f"A reason holds up to {MAX_REASON_LENGTH:,} printable characters.")
     return reason
 
 

@@ -1,4 +1,4 @@
-"""What the ledger's entries add up to: versions, champions, challengers and roles."""
+"""The state that replaying the ledger gives: versions, champions, challengers and roles."""
 
 import json
 from collections import defaultdict
@@ -61,11 +61,14 @@ class Model:
     approvals: list[int] = field(default_factory=list)
     """The versions whose approval stands, oldest approval first."""
 
+    def copy(self) -> "Model":
+        return Model(dict(self.versions), dict(self.aliases), list(self.approvals))
+
     def version(self, number: int) -> Version:
         aliases = tuple(alias for alias, held in self.aliases.items() if held == number)
         return replace(self.versions[number], aliases=aliases)
 
-    def holder(self, alias: str) -> Version | None:
+    def by_alias(self, alias: str) -> Version | None:
         return self.version(self.aliases[alias]) if alias in self.aliases else None
 
     def previous(self) -> Version | None:
@@ -73,7 +76,7 @@ class Model:
         earlier = [number for number in self.approvals if number != self.aliases.get(CHAMPION)]
         return self.version(earlier[-1]) if earlier else None
 
-    def settle(self, number: int, status: Status, entry: Entry) -> None:
+    def set_status(self, number: int, status: Status, entry: Entry) -> None:
         approver = entry.actor if status == "approved" else None
         self.versions[number] = replace(
             self.versions[number], status=status, approver=approver, decided=entry
@@ -108,15 +111,15 @@ class LedgerState:
                 )
                 self.authors[entry.digest].add(entry.actor.casefold())
             case "approved":
-                model.settle(number, "approved", entry)
+                model.set_status(number, "approved", entry)
             case "rolled back":
                 if CHAMPION in model.aliases:
-                    model.settle(model.aliases[CHAMPION], "rolled back", entry)
-                model.settle(number, "approved", entry)
+                    model.set_status(model.aliases[CHAMPION], "rolled back", entry)
+                model.set_status(number, "approved", entry)
             case "rejected":
-                model.settle(number, "rejected", entry)
+                model.set_status(number, "rejected", entry)
             case "withdrew":
-                model.settle(number, "withdrawn", entry)
+                model.set_status(number, "withdrawn", entry)
             case "set challenger":
                 model.aliases[CHALLENGER] = number
             case "cleared challenger":
@@ -134,7 +137,7 @@ class LedgerState:
         model = self.model(name)
         newest = model.version(max(model.versions))
         if not slash:
-            if champion := model.holder(CHAMPION):
+            if champion := model.by_alias(CHAMPION):
                 return champion
             raise RiskopsError(f"`{name}` has no champion. Name a version, such as {newest}.")
         for known in model.versions:

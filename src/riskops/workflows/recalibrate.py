@@ -38,25 +38,27 @@ def recalibrate(
         raise RiskopsError("The prevalence is a share between 0 and 1, such as 0.02.")
     registry = Registry(settings)
     version = registry.resolve(model)
-    registry.admit(version.name)
     old = registry.load(version)
-    study, training = (
-        _to_prevalence(old, prevalence, settings) if data is None else _to_site(old, data, settings)
-    )
-    again = {finding.message for finding in study.dataset.findings}
-    inherited = [
-        f.prefixed(f"From {version}") for f in old.record.findings if f.message not in again
-    ]
-    origin = Finding.of(FindingCode.RECALIBRATED, f"This is {version}, recalibrated.")
-    training = replace(training, findings=(origin, *training.findings, *inherited))
-    bundle = seal(
-        study,
-        open_sites(study, settings),
-        training,
-        tuple(mark for mark in old.record.marks if mark != "uncorrected_sampling"),
-        old.lineage,
-    )
-    return register(registry, study, training, bundle, settings)
+    with registry.start_run(version.name) as run:
+        study, training = (
+            _to_prevalence(old, prevalence, settings)
+            if data is None
+            else _to_site(old, data, settings)
+        )
+        again = {finding.message for finding in study.dataset.findings}
+        inherited = [
+            f.prefixed(f"From {version}") for f in old.record.findings if f.message not in again
+        ]
+        origin = Finding.of(FindingCode.RECALIBRATED, f"This is {version}, recalibrated.")
+        training = replace(training, findings=(origin, *training.findings, *inherited))
+        bundle = seal(
+            study,
+            open_sites(study, settings),
+            training,
+            tuple(mark for mark in old.record.marks if mark != "uncorrected_sampling"),
+            old.lineage,
+        )
+        return register(registry, run, study, training, bundle, settings)
 
 
 def _to_site(old: Bundle, data: Tabular, settings: Settings) -> tuple[Study, Training]:

@@ -21,7 +21,7 @@ from riskops.evidence.sample_size import sample_size
 from riskops.evidence.sites import evaluate_at_site, open_sites, with_range_findings
 from riskops.evidence.study import Study
 from riskops.model.equation import coefficients
-from riskops.registry.client import Registry
+from riskops.registry.client import Registry, TrainingRun
 from riskops.report import CohortSummary, ReportContents, render_report, save_report
 from riskops.spec import Spec
 from riskops.training import Training
@@ -126,12 +126,17 @@ def seal(
 
 
 def register(
-    registry: Registry, study: Study, training: Training, bundle: Bundle, settings: Settings
+    registry: Registry,
+    run: TrainingRun,
+    study: Study,
+    training: Training,
+    bundle: Bundle,
+    settings: Settings,
 ) -> Trained:
     dataset = study.dataset
     save_held_out(dataset, training, bundle.digest, settings)
     FittedRows(dataset.plan, settings).save(dataset.rows.take(training.development), bundle.digest)
-    version = registry.register(bundle)
+    version = run.register(bundle, training.fold_times)
     gates = evaluate_gates(study.spec.gates, bundle.evidence)
     return Trained(
         name=version.name,

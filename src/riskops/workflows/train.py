@@ -42,18 +42,18 @@ def train(
     if quick:
         spec = spec.model_copy(update={"validation": spec.validation.cut_down()})
     progress("Building the cohort", 0, 0)
-    study, sites = open_study(spec, settings)
-    dataset = study.dataset
     registry = Registry(settings)
-    registry.admit(spec.name)
-    checkpoints = Checkpoints.for_run(spec, dataset, settings)
-    training = recalibrate_to_prevalence(
-        study, train_model(spec, dataset, progress, cluster, checkpoints)
-    )
-    training = replace(training, findings=(*training.findings, *left_out))
-    progress("Computing validation metrics", 0, 0)
-    bundle = seal(study, sites, training, ("quick",) if quick else ())
-    progress("Registering", 0, 0)
-    trained = register(registry, study, training, bundle, settings)
+    with registry.start_run(spec.name) as run:
+        study, sites = open_study(spec, settings)
+        dataset = study.dataset
+        checkpoints = Checkpoints.for_run(spec, dataset, settings)
+        training = recalibrate_to_prevalence(
+            study, train_model(spec, dataset, progress, cluster, checkpoints)
+        )
+        training = replace(training, findings=(*training.findings, *left_out))
+        progress("Computing validation metrics", 0, 0)
+        bundle = seal(study, sites, training, ("quick",) if quick else ())
+        progress("Registering", 0, 0)
+        trained = register(registry, run, study, training, bundle, settings)
     checkpoints.discard()
     return trained

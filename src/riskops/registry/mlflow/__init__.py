@@ -1,1 +1,1 @@
-"""Everything that touches MLflow: its server, its tables and its runs."""
+"""Everything that touches MLflow: its client, server, tables and model format."""

@@ -14,7 +14,8 @@ from mlflow.server import auth, handlers
 from riskops.core.errors import RefusedError, RiskopsError
 from riskops.registry import remote
 from riskops.registry.mlflow import sync
-from riskops.registry.mlflow.routes import READS, classify, short
+from riskops.registry.mlflow.routes import READS, classify, route_name
+from riskops.registry.mlflow.sealed_files import is_for_sealed_files, sealed_response
 from riskops.registry.service import RegistryService
 from riskops.registry.state import CHALLENGER, CHAMPION, User
 from riskops.registry.storage import SEALED, Storage
@@ -56,11 +57,13 @@ class Guard:
 
     def _check(self) -> Check | None:
         if request.method in READS:
+            if is_for_sealed_files():
+                return lambda _: sealed_response(self.storage)
             reads = {
                 "model-versions/get": self._refresh,
                 "model-versions/get-download-uri": self._download_uri,
             }
-            return reads.get(short(request.path))
+            return reads.get(route_name(request.path))
         if request.path.startswith(remote.PATH):
             return self._call
         checks: dict[str | None, Check] = {
@@ -78,12 +81,13 @@ class Guard:
         return Response(reply, mimetype="application/json")
 
     def _model(self, service: RegistryService) -> Response | None:
-        name, route = _field("name"), (request.method, short(request.path))
-        models = self.storage.state().models
-        if name not in models:
+        name, route = _field("name"), (request.method, route_name(request.path))
+        if not self._is_managed(name):
+            if taken := next(filter(self._is_managed, _fields("new_name", "newName")), None):
+                raise RefusedError(_MANAGED.format(taken))
             source = urlsplit(_field("source"))
             origin = f"{source.netloc}/{unquote(source.path)}".strip("/").split("/")[0]
-            if source.scheme == "models" and origin.partition("@")[0] in models:
+            if source.scheme == "models" and self._is_managed(origin.partition("@")[0]):
                 raise RefusedError(_SEALED)
             self._require_unsealed(_field("source"))
             self._run(service, origin if source.scheme == "runs" else "")
@@ -100,6 +104,10 @@ class Guard:
         else:
             raise RefusedError(_MANAGED.format(name))
         return jsonify({})
+
+    def _is_managed(self, name: str) -> bool:
+        with self.storage.database.transaction() as connection:
+            return sync.is_managed(connection, self.storage.state(connection), name)
 
     def _run(self, service: RegistryService, also: str = "") -> None:
         for run in filter(None, [also, *_fields("run_id", "runId", "run_uuid", "runUuid")]):
@@ -149,7 +157,7 @@ class Guard:
 def _fields(*keys: str) -> list[str]:
     """Every value that MLflow might read for a field: the body's first, and then the query's."""
     # MLflow's own reader, since for some methods it takes a body of any content type as JSON.
-    is_file = short(request.path) == "upload-artifact"
+    is_file = route_name(request.path) == "upload-artifact"
     try:
         body = {} if is_file else handlers._get_normalized_request_json()
     except ValueError:

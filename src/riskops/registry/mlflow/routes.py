@@ -1,6 +1,6 @@
 """Every route of MLflow's that is not a plain read, and what the guard does with it.
 
-A route that is not listed is refused, and a test fails until it has been classed.
+A route that is not listed is refused, and a test fails until it has been classified.
 """
 
 import re
@@ -55,15 +55,17 @@ _PATTERNS = [
     for route in routes.split()
 ]
 READS = ("GET", "HEAD", "OPTIONS")
+SEALED_DOWNLOAD = "riskops/files/"
+"""The route to which the path filter sends a download of a sealed file."""
 
 
-def short(path: str) -> str:
+def route_name(path: str) -> str:
     return re.sub(r"^/((ajax-)?api/\d\.\d/?(mlflow/)?)?", "", path)
 
 
 def classify(path: str) -> tuple[RouteKind | None, str]:
     """The route's kind, and what its `**` stands for."""
     for kind, pattern in _PATTERNS:
-        if match := pattern.fullmatch(short(path)):
+        if match := pattern.fullmatch(route_name(path)):
             return kind, "".join(match.groups())
     return None, ""

@@ -1,4 +1,4 @@
-"""The MLflow server in its lean form: one process, sign-in on, and the guard in front."""
+"""The MLflow server as one process, with sign-in and the guard."""
 
 import logging
 import os
@@ -13,6 +13,7 @@ from riskops.core.files import write_private
 from riskops.core.settings import Settings
 from riskops.registry.accounts import ADMIN, accounts_database
 from riskops.registry.mlflow import sync
+from riskops.registry.mlflow.artifacts import artifacts_destination
 from riskops.registry.service import RegistryService
 from riskops.registry.state import User
 from riskops.registry.storage import Storage
@@ -70,8 +71,8 @@ def guarded_app(storage: Storage) -> "FastAPI":
         service.set_account(ADMIN, ["admin"], _admin_password(storage.settings))
     if (password := storage.settings.service_password) and "service" not in service.accounts():
         service.set_account("service", ["service"], password)
-    with storage.changing() as (connection, state):
-        sync.follow_move(connection, storage, state)
+    with storage.write_transaction() as (connection, _):
+        sync.update_locations(connection, storage)
     return guarded
 
 
@@ -104,6 +105,7 @@ def _configure(storage: Storage) -> None:
         _MLFLOW_SERVER_FILE_STORE=storage.database.uri,
         _MLFLOW_SERVER_REGISTRY_STORE=storage.database.uri,
         _MLFLOW_SERVER_SERVE_ARTIFACTS="true",
-        _MLFLOW_SERVER_ARTIFACT_ROOT="mlflow-artifacts:/",
-        _MLFLOW_SERVER_ARTIFACT_DESTINATION=storage.artifacts.as_uri(),
+        _MLFLOW_SERVER_ARTIFACT_ROOT=settings.variables.get("MLFLOW_DEFAULT_ARTIFACT_ROOT")
+        or "mlflow-artifacts:/",
+        _MLFLOW_SERVER_ARTIFACT_DESTINATION=artifacts_destination(storage),
     )

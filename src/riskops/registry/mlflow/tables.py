@@ -1,42 +1,49 @@
-"""Creating MLflow's tables. Its migrations take seconds, so their result on SQLite is shipped.
+"""The MLflow tables that are used without its client.
 
-After upgrading MLflow, run `python -m riskops.registry.mlflow.tables` to write that file again.
+A decision changes an alias in the ledger's transaction, which the client cannot join. Commands
+that only read or decide also avoid the second that importing MLflow takes.
 """
-
-import json
-import logging
-import sqlite3
-import tempfile
-from contextlib import closing
-from importlib.metadata import version
-from pathlib import Path
 
 import sqlalchemy as sa
 
-SHIPPED = Path(__file__).with_suffix(".json")
+
+def _table(name: str, columns: str) -> sa.TableClause:
+    return sa.table(name, *map(sa.column, columns.split()))
 
 
-def create_mlflow_tables(connection: sa.Connection) -> None:
-    if connection.dialect.name != "sqlite":
-        return _run_migrations(connection.engine)
-    for statement in json.loads(SHIPPED.read_bytes()).get(version("mlflow")) or sqlite_statements():
-        connection.exec_driver_sql(statement)
+MODELS = _table("registered_models", "name")
+MODEL_TAGS = _table("registered_model_tags", "name key")
+VERSIONS = _table(
+    "model_versions",
+    "name version user_id description current_stage source storage_location run_id",
+)
+VERSION_TAGS = _table("model_version_tags", "name version key value")
+ALIASES = _table("registered_model_aliases", "name alias version")
+EXPERIMENTS = _table("experiments", "experiment_id name artifact_location lifecycle_stage")
+RUNS = _table("runs", "run_uuid experiment_id artifact_uri")
+WEBHOOKS = _table("webhooks", "status deleted_timestamp")
+USERS = _table("users", "username password_hash")
+
+MANAGED_TAG = "riskops.managed"
+STATUS_TAG = "riskops.status"
+INCOMPLETE = "incomplete"
+"""A version's status until the transaction that writes its ledger entry."""
 
 
-def sqlite_statements() -> list[str]:
-    """What the installed MLflow's migrations leave in an empty database."""
-    with tempfile.TemporaryDirectory() as folder:
-        _run_migrations(sa.create_engine(f"sqlite:///{folder}/new.db", poolclass=sa.NullPool))
-        with closing(sqlite3.connect(f"{folder}/new.db")) as database:
-            return [" ".join(statement.split()) for statement in database.iterdump()][1:-1]
+def read_aliases(connection: sa.Connection) -> dict[tuple[str, str], int]:
+    return {(name, alias): number for name, alias, number in connection.execute(ALIASES.select())}
 
 
-def _run_migrations(engine: sa.Engine) -> None:
-    from mlflow.store.db.utils import _initialize_tables
+def read_versions(connection: sa.Connection) -> set[tuple[str, int]]:
+    """MLflow keeps the row of a deleted version. Those are left out."""
+    query = sa.select(VERSIONS.c.name, VERSIONS.c.version)
+    rows = connection.execute(query.where(VERSIONS.c.current_stage != "Deleted_Internal"))
+    return {(name, number) for name, number in rows}
 
-    logging.getLogger("mlflow").setLevel(logging.WARNING)
-    _initialize_tables(engine)
 
-
-if __name__ == "__main__":
-    SHIPPED.write_text(json.dumps({version("mlflow"): sqlite_statements()}, indent=0) + "\n")
+def incomplete_versions(connection: sa.Connection) -> set[tuple[str, int]]:
+    """Those whose registration is under way, or was cut short."""
+    tag = VERSION_TAGS.c
+    query = sa.select(tag.name, tag.version).where(tag.key == STATUS_TAG, tag.value == INCOMPLETE)
+    tagged = {(name, number) for name, number in connection.execute(query)}
+    return tagged & read_versions(connection)

@@ -1,0 +1,114 @@
+"""A version as an MLflow model, which gives its risks by the code that the endpoint runs."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from mlflow import pyfunc
+from mlflow.models import Model, ModelSignature
+from mlflow.types.schema import AnyType, ColSpec, Schema, TensorSpec
+
+from riskops.artifact.bundle import FOLDER, Bundle
+from riskops.artifact.documents import StoredModel
+from riskops.cohort import RowBuilder, builder_for
+from riskops.cohort.requests import JsonSchema, ParsedRequest, SentRow
+from riskops.core.arrays import Floats
+from riskops.core.errors import DataError, TooLargeError
+from riskops.core.settings import Settings
+from riskops.model import RiskModel
+from riskops.registry.mlflow.environment import CONDA_FILE, PYTHON_FILE, write_environment
+
+_LOADER = "riskops.registry.pyfunc"
+
+
+def save_model(bundle: Bundle, folder: Path, run_id: str, settings: Settings) -> None:
+    bundle.write(folder / FOLDER)
+    write_environment(folder)
+    plan = StoredModel.model_validate_json(bundle.current["model.json"]).plan
+    signature = _signature(builder_for(plan, settings).request_schema())
+    model = Model(run_id=run_id, signature=signature, metadata={"digest": bundle.digest})
+    pyfunc.add_to_model(model, _LOADER, data=FOLDER, conda_env=CONDA_FILE, python_env=PYTHON_FILE)
+    model.save(str(folder / "MLmodel"))
+
+
+def _signature(request: JsonSchema) -> ModelSignature:
+    """It names the fields, and leaves their types to riskops.
+
+    MLflow's own types would refuse integers for a number, and read the text "false" as true.
+    """
+    required = set(request["required"])
+    inputs = [ColSpec(AnyType(), name, name in required) for name in request["properties"]]
+    return ModelSignature(Schema([*inputs]), Schema([TensorSpec(np.dtype("float64"), (-1,))]))
+
+
+@dataclass(frozen=True)
+class PyfuncModel:
+    model: RiskModel
+    builder: RowBuilder
+
+    def predict(self, data: Any, params: dict[str, Any] | None = None) -> Floats:
+        """The risk for each row of a data frame, whose columns are a request's fields."""
+        sent, risks, doubtful = self._rows(pd.DataFrame(data)), [np.empty(0)], 0
+        for parsed in self._parse(sent, 0) if sent else ():
+            risks.append(self.model.risk(parsed.rows))
+            doubtful += sum(map(bool, parsed.warnings))
+        if doubtful:
+            message = f"{doubtful} rows have warnings, which riskops's own endpoint would give."
+            warnings.warn(message, stacklevel=2)
+        return np.concatenate(risks)
+
+    def _rows(self, frame: pd.DataFrame) -> list[SentRow]:
+        """A frame cannot leave a field out of one row, so a null list counts as not sent."""
+        if not frame.columns.is_unique:
+            raise DataError("Two columns have the same name. Send each once.")
+        fields = self.builder.request_schema()["properties"]
+        lists = [name for name, field in fields.items() if field.get("type") == "array"]
+        records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+        return [
+            {str(k): _plain(v) for k, v in row.items() if v is not None or k not in lists}
+            for row in records
+        ]
+
+    def _parse(self, sent: Sequence[SentRow], first: int) -> Iterator[ParsedRequest]:
+        """In pieces that a request could hold."""
+        if len(sent) <= self.builder.max_request_rows:
+            try:
+                yield self.builder.from_request(sent)
+                return
+            except TooLargeError:
+                if len(sent) == 1:
+                    raise
+            except DataError as error:
+                place = f"Counting from row {first + 1}: " if first else ""
+                raise DataError(f"{place}{error}") from None
+        half = len(sent) // 2
+        yield from self._parse(sent[:half], first)
+        yield from self._parse(sent[half:], first + half)
+
+
+def _plain(value: Any) -> Any:
+    """As JSON would hold it."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, np.ndarray | list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if pd.isna(value):
+        return None
+    if isinstance(value, np.datetime64):
+        value = pd.Timestamp(value)
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def load_model(folder: Path, settings: Settings) -> PyfuncModel:
+    """Raises RefusedError if the files do not give the digest that MLmodel holds."""
+    digest = (Model.load(str(folder)).metadata or {})["digest"]
+    model = Bundle.read(folder / FOLDER).verified(digest, "this model").model
+    return PyfuncModel(model, builder_for(model.plan, settings))
