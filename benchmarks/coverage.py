@@ -46,21 +46,21 @@ def predictions(design, rows, rng):
     )
 
 
-def figures(p):
+def metrics(p):
     evidence = assess(p)
     gaps = {f"difference in {name}": gap for name, gap in evidence.difference.items()}
     return evidence.model | gaps | evidence.thresholds["alert"]
 
 
-def holds(figure, truth):
-    return figure.lower <= truth <= figure.upper
+def holds(metric, truth):
+    return metric.lower <= truth <= metric.upper
 
 
 def fixed_model(design, runs, rng):
-    truth, hits = figures(predictions(design, POPULATION, rng)), defaultdict(list)
+    truth, hits = metrics(predictions(design, POPULATION, rng)), defaultdict(list)
     for _ in range(runs):
-        for name, figure in figures(predictions(design, SIZE, rng)).items():
-            hits[name].append(holds(figure, truth[name].estimate))
+        for name, metric in metrics(predictions(design, SIZE, rng)).items():
+            hits[name].append(holds(metric, truth[name].estimate))
     return {name: np.mean(held) for name, held in hits.items()}
 
 
@@ -87,8 +87,8 @@ def pooled_folds(signal, repeats, runs, rng):
                 risk[repeat, fold == k] = expit(x[fold == k] @ fit(x[fold != k], y[fold != k]))
         rows = np.tile(np.arange(SIZE), repeats)
         sample = Sample.of(Outcomes.binary(y[rows]), rows)
-        figure = Performance(sample, risk.ravel(), risk.ravel()).comparable["auroc"]
-        hits.append(holds(figure.interval(sample.clusters), area(*population, fit(x, y))))
+        metric = Performance(sample, risk.ravel(), risk.ravel()).comparable["auroc"]
+        hits.append(holds(metric.interval(sample.clusters), area(*population, fit(x, y))))
     return np.mean(hits)
 
 

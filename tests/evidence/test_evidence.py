@@ -170,7 +170,8 @@ def test_risks_that_are_constant_or_certain(predicted, risk):
 def test_the_verdict_names_risks_that_run_too_high(predicted):
     rows = predicted.assign(risk=expit(logit(predicted.risk) + 1))
     assert (
-        "Risks run too high" in riskops.evaluate(rows, risk="risk", outcome="y").report.read_text()
+        "Risk is overestimated"
+        in riskops.evaluate(rows, risk="risk", outcome="y").report.read_text()
     )
 
 

@@ -7,7 +7,7 @@ import pytest
 from support import patients, write_spec
 
 import riskops
-from riskops.evidence.curves import binned, merged
+from riskops.evidence.curves import binned, merge_small_bins
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +68,12 @@ def test_no_bin_is_small():
     rng = np.random.default_rng(0)
     for size in (11, 25, 300, 5000):
         assert np.bincount(binned(rng.exponential(size=size).round(1), 200)).min() >= 11
-    assert list(merged(np.array([5, 7, 20, 3]), np.array([20, 0, 20, 20]))) == [0, 0, 1, 1]
+    assert list(merge_small_bins(np.array([5, 7, 20, 3]), np.array([20, 0, 20, 20]))) == [
+        0,
+        0,
+        1,
+        1,
+    ]
 
 
 def test_without_a_holdout_importance_is_compared_in_a_fold(tmp_path):

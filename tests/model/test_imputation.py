@@ -21,7 +21,7 @@ def test_a_stored_imputer_imputes_new_rows_as_scikit_learn_does():
     train, new = labs(0)[1], labs(1)[1]
     stored = Imputer.model_validate_json(Imputer.fit(train, "iterative").model_dump_json())
     mean, scale = np.nanmean(train, axis=0), np.nanstd(train, axis=0)
-    theirs = IterativeImputer(Ridge(10), max_iter=4).fit((train - mean) / scale)
+    theirs = IterativeImputer(Ridge(10), max_iter=2).fit((train - mean) / scale)
     expected = theirs.transform((new - mean) / scale) * scale + mean
     np.testing.assert_allclose(stored(new), expected, rtol=0, atol=1e-9)
     np.testing.assert_allclose(stored(new[5:6]), expected[5:6], rtol=0, atol=1e-9)

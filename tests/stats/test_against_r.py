@@ -40,14 +40,14 @@ def evaluate(r, kind, side="model", **options):
     ).evidence
 
 
-def agree(figure, expected, tolerance=1e-6, scale=float):
+def agree(metric, expected, tolerance=1e-6, scale=float):
     expected = expected if isinstance(expected, dict) else {"estimate": expected}
-    assert scale(figure.estimate) == pytest.approx(expected["estimate"], abs=tolerance)
+    assert scale(metric.estimate) == pytest.approx(expected["estimate"], abs=tolerance)
     if "se" in expected:
-        error = (scale(figure.upper) - scale(figure.lower)) / (2 * Z)
+        error = (scale(metric.upper) - scale(metric.lower)) / (2 * Z)
         assert error == pytest.approx(expected["se"], rel=0.01)
     if "p" in expected:
-        assert figure.p == pytest.approx(expected["p"], rel=0.05)
+        assert metric.p == pytest.approx(expected["p"], rel=0.05)
 
 
 BINARY = [
@@ -67,19 +67,19 @@ def test_binary(r, side):
         agree(evidence.model[name], expected[name])
         agree(evidence.baseline[name], r["binary"]["baseline"][name])
     agree(evidence.model["ece"], expected["ece_quantile_edges"])
-    for level, figures in expected["by_group"].items():
+    for level, metrics in expected["by_group"].items():
         for name in BINARY:
-            agree(evidence.subgroups["group"][level].model[name], figures[name])
+            agree(evidence.subgroups["group"][level].model[name], metrics[name])
     for point in expected["thresholds"]:
-        figures = evidence.thresholds[f"{point['threshold']:g}"]
+        metrics = evidence.thresholds[f"{point['threshold']:g}"]
         for name in ("sensitivity", "specificity", "ppv", "net_benefit", "net_benefit_treat_all"):
-            agree(figures[name], point[name])
-        agree(figures["events_missed"], point["fn"] / r["binary"]["n"])
-        agree(figures["f1"], 2 * point["tp"] / (2 * point["tp"] + point["fp"] + point["fn"]))
+            agree(metrics[name], point[name])
+        agree(metrics["events_missed"], point["fn"] / r["binary"]["n"])
+        agree(metrics["f1"], 2 * point["tp"] / (2 * point["tp"] + point["fp"] + point["fn"]))
         if point["tn"] + point["fn"] < 11:
-            assert "npv" not in figures
+            assert "npv" not in metrics
         else:
-            agree(figures["npv"], point["npv"])
+            agree(metrics["npv"], point["npv"])
 
 
 def test_binary_differences(r):
@@ -95,14 +95,14 @@ def test_binary_differences(r):
 def test_censored(r, kind):
     evidence, expected = evaluate(r, kind), r[kind]
     for side in ("model", "baseline"):
-        figures = getattr(evidence, side)
-        agree(figures["auroc"], expected[side]["auc"])
+        metrics = getattr(evidence, side)
+        agree(metrics["auroc"], expected[side]["auc"])
         for name in ("brier", "scaled_brier", "oe_ratio"):
-            agree(figures[name], expected[side][name])
+            agree(metrics[name], expected[side][name])
         if kind == "survival":
-            agree(figures["harrell_c"], expected[side]["harrell_c_to_horizon"])
-            agree(figures["uno_c"], expected[side]["uno_c_to_horizon"])
-            agree(figures["calibration_slope"], expected[side]["calibration_slope"], COX)
+            agree(metrics["harrell_c"], expected[side]["harrell_c_to_horizon"])
+            agree(metrics["uno_c"], expected[side]["uno_c_to_horizon"])
+            agree(metrics["calibration_slope"], expected[side]["calibration_slope"], COX)
     agree(evidence.difference["auroc"], expected["model_vs_baseline"]["auc_difference"])
     for point in expected["model"]["thresholds"]:
         for name in ("net_benefit", "net_benefit_treat_all"):
@@ -124,8 +124,8 @@ def test_hazard_ratios_over_all_follow_up(r):
     agree(evidence.model["harrell_c"], r["survival"]["model"]["harrell_c"])
     found = evidence.risk_groups["outcome"]
     pairs = [(found.groups[q].hazard_ratio, expected["versus_lowest"][f"q{q}"]) for q in "2345"]
-    for figure, fit in [*pairs, (found.hazard_ratio_per_group, expected["per_step"])]:
-        agree(figure, {"estimate": fit["log_hr"], "se": fit["se"]}, COX, np.log)
+    for metric, fit in [*pairs, (found.hazard_ratio_per_group, expected["per_step"])]:
+        agree(metric, {"estimate": fit["log_hr"], "se": fit["se"]}, COX, np.log)
     p = expected["versus_lowest"]["schoenfeld"]["km"]["p"]
     assert found.proportional_hazards_p == pytest.approx(p, rel=1e-3)
 

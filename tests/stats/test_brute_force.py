@@ -5,13 +5,13 @@ import pytest
 
 from riskops.stats.concordance import concordance
 from riskops.stats.cox import CoxRegression
-from riskops.stats.decisions import decisions, net_benefit_curve
+from riskops.stats.decisions import net_benefit_curve, threshold_metrics
 from riskops.stats.discrimination import average_precision, ranks
 from riskops.stats.estimate import ratio
 from riskops.stats.outcomes import Outcomes
 from riskops.stats.performance import Performance
 from riskops.stats.sample import Sample
-from riskops.stats.stays import over_stays
+from riskops.stats.stays import stay_metrics
 
 
 def tied(seed, rows=120):
@@ -30,19 +30,19 @@ def test_concordance_is_the_share_of_pairs(seed):
     score = (np.sign(risk[:, None] - risk) + 1) / 2
     uno = outlasts * weight[:, None] ** 2 + competed * weight * weight[:, None]
     found = concordance(outcomes, ranks(risk), weight)
-    for figure, pairs in zip(found, (outlasts | competed, uno), strict=True):
+    for metric, pairs in zip(found, (outlasts | competed, uno), strict=True):
         pairs = pairs * event[:, None]
-        assert figure.value == pytest.approx((pairs * score).sum() / pairs.sum())
-        excess = pairs * (score - figure.value) / pairs.sum()
-        np.testing.assert_allclose(figure.influence, excess.sum(0) + excess.sum(1), atol=1e-12)
+        assert metric.value == pytest.approx((pairs * score).sum() / pairs.sum())
+        excess = pairs * (score - metric.value) / pairs.sum()
+        np.testing.assert_allclose(metric.influence, excess.sum(0) + excess.sum(1), atol=1e-12)
 
 
 def test_average_precision_moves_with_each_weight_as_its_influence_says():
     outcomes, risk = tied(0)
     rows, ones = (outcomes.event, ranks(risk)), np.ones(len(risk))
-    figure = average_precision(*rows, ones)
+    metric = average_precision(*rows, ones)
     moved = [average_precision(*rows, ones + 1e-6 * row).value for row in np.eye(len(risk))]
-    np.testing.assert_allclose(figure.influence, (np.array(moved) - figure.value) / 1e-6, atol=1e-6)
+    np.testing.assert_allclose(metric.influence, (np.array(moved) - metric.value) / 1e-6, atol=1e-6)
 
 
 def test_cox_influence_is_what_leaving_a_row_out_does():
@@ -57,9 +57,9 @@ def test_cox_influence_is_what_leaving_a_row_out_does():
 
 def test_copies_of_a_patients_row_narrow_no_interval():
     outcomes, risk = tied(2, 600)
-    once = Performance(Sample.of(outcomes), risk, risk).figures
+    once = Performance(Sample.of(outcomes), risk, risk).metrics
     rows = np.tile(np.arange(600), 4)
-    copied = Performance(Sample.of(outcomes[rows], rows), risk[rows], risk[rows]).figures
+    copied = Performance(Sample.of(outcomes[rows], rows), risk[rows], risk[rows]).metrics
     for name in ("auroc", "average_precision", "harrell_c", "brier", "calibration_slope"):
         assert copied[name].estimate == pytest.approx(once[name].estimate)
         assert copied[name].upper == pytest.approx(once[name].upper, rel=0.002)
@@ -68,15 +68,15 @@ def test_copies_of_a_patients_row_narrow_no_interval():
 def test_the_decision_curve_passes_through_each_thresholds_figure():
     outcomes, risk = tied(3, 500)
     sample, cutoffs = Sample.of(outcomes), np.array([0.1, 0.3, 0.6])
-    exact = [decisions(sample, risk >= c, c)["net_benefit"].estimate for c in cutoffs]
+    exact = [threshold_metrics(sample, risk >= c, c)["net_benefit"].estimate for c in cutoffs]
     np.testing.assert_allclose(net_benefit_curve(sample, risk, cutoffs), exact)
 
 
 def test_a_rule_out_is_read_as_clinicians_read_it():
     event, low = np.arange(100) < 20, np.arange(100) >= 18
-    figures = decisions(Sample.of(Outcomes.binary(event)), low, 0.05, rules_out=True)
+    metrics = threshold_metrics(Sample.of(Outcomes.binary(event)), low, 0.05, rules_out=True)
     expected = {"sensitivity": 0.9, "npv": 80 / 82, "share_flagged": 0.82, "events_missed": 0.02}
-    assert {name: figures[name].estimate for name in expected} == pytest.approx(expected)
+    assert {name: metrics[name].estimate for name in expected} == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -84,16 +84,16 @@ def test_a_rule_out_is_read_as_clinicians_read_it():
 )
 def test_shares_have_wilsons_interval(hits, rows, limits):
     """The examples are Newcombe's, Stat Med 1998;17:857."""
-    figure = ratio((np.arange(rows) < hits) * 1.0, np.ones(rows)).proportion(None, rows)
-    assert (figure.lower, figure.upper) == pytest.approx(limits, abs=1e-4)
+    metric = ratio((np.arange(rows) < hits) * 1.0, np.ones(rows)).proportion(None, rows)
+    assert (metric.lower, metric.upper) == pytest.approx(limits, abs=1e-4)
 
 
 def test_alerts_over_stays():
     """Sixty stays are scored twice a day for two days, and half end in an event on day 2."""
-    stay, turn = np.divmod(np.arange(240), 4)
-    day = 100 + turn / 2
+    stay, tie_rank = np.divmod(np.arange(240), 4)
+    day = 100 + tie_rank / 2
     outcomes = Outcomes.within((stay < 30).astype(int), 102 - day, window=1.6)
-    alert = (stay < 15) | ((stay < 20) & (turn == 0))  # The first turn is too early to count.
-    figures = over_stays(Sample.of(outcomes, stay), alert, stay, day)
+    alert = (stay < 15) | ((stay < 20) & (tie_rank == 0))  # The first turn is too early to count.
+    metrics = stay_metrics(Sample.of(outcomes, stay), alert, stay, day)
     expected = {"stays_caught": 0.5, "lead_time_days": 1.5, "alerts_per_patient_day": 65 / 120}
-    assert {name: figure.estimate for name, figure in figures.items()} == pytest.approx(expected)
+    assert {name: metric.estimate for name, metric in metrics.items()} == pytest.approx(expected)

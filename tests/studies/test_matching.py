@@ -29,5 +29,5 @@ def test_figures_are_those_of_the_reweighted_rows(tmp_path):
 def test_a_site_without_a_large_stratum_is_refused(tmp_path):
     far = patients(seed=1)
     far[far.ward != "west"].to_csv(tmp_path / "far.csv", index=False)
-    with pytest.raises(riskops.DataError, match="no like here"):
+    with pytest.raises(riskops.DataError, match="strata that this site lacks"):
         riskops.train(write_spec(tmp_path, SITE, patients()))

@@ -32,36 +32,38 @@ from riskops.training.folds import plan_splits
 every_learner = pytest.mark.parametrize("name", get_args(LearnerName))
 
 
-def problem_with_known_risk(kind, rows=8000):
+def data_with_known_risk(kind, rows=8000):
     """The hazard rests on a number, a category and a sparse count. The window is 1."""
     rng = np.random.default_rng(1)
     number, level = rng.normal(size=rows), rng.integers(1, 4, rows)
     counts = rng.poisson(0.2, (rows, 3)).astype(float)
     hazard = 0.2 * np.exp(0.8 * number + 0.7 * (level == 2) + 0.8 * counts[:, 0])
-    rival = 0.7 if kind == "competing" else 1e-9
-    times = rng.exponential(1 / np.array([np.full(rows, 0.8), hazard, np.full(rows, rival)]))
+    competing_rate = 0.7 if kind == "competing" else 1e-9
+    times = rng.exponential(
+        1 / np.array([np.full(rows, 0.8), hazard, np.full(rows, competing_rate)])
+    )
     if kind == "binary":
         times[0] = 2
     outcomes = Outcomes.within(times.argmin(axis=0), times.min(axis=0), 1.0, kind == "competing")
     gappy = np.where(rng.random(rows) < 0.2, np.nan, rng.normal(size=rows))
     dense = np.column_stack([number, level, gappy, np.ones(rows), np.full(rows, np.nan), number])
     features = Matrix(dense, np.arange(6) == 1, csr_array(counts))
-    true_risk = hazard / (hazard + rival) * -np.expm1(-hazard - rival)
+    true_risk = hazard / (hazard + competing_rate) * -np.expm1(-hazard - competing_rate)
     names = [f"x{i}" for i in range(9)]
     return TrainingData(features, outcomes, np.arange(rows), names, Preprocessing(), 0), true_risk
 
 
-def fit(name, problem, **settings):
+def fit(name, data, **settings):
     algorithm = Algorithm(name=name)
-    train, valid = Subset.of(problem, np.arange(6000)), Subset.of(problem, np.arange(6000, 8000))
+    train, valid = Subset.of(data, np.arange(6000)), Subset.of(data, np.arange(6000, 8000))
     return FoldTrainer(algorithm, train, valid).fit(algorithm.settings(settings))
 
 
 @every_learner
 @pytest.mark.parametrize("kind", ["binary", "censored", "competing"])
 def test_gives_absolute_risks_saves_as_data_and_explains(name, kind):
-    problem, true_risk = problem_with_known_risk(kind)
-    predictor, rows = fit(name, problem), problem.matrix
+    data, true_risk = data_with_known_risk(kind)
+    predictor, rows = fit(name, data), data.matrix
     risk = predictor.risk(rows)
     assert risk.mean() == pytest.approx(true_risk.mean(), rel=0.08)
     assert np.corrcoef(risk, true_risk)[0, 1] > 0.85
@@ -76,11 +78,11 @@ def test_gives_absolute_risks_saves_as_data_and_explains(name, kind):
     assert (loaded.risk(none).shape, loaded.contributions(none).shape) == ((0,), (0, 9))
 
     some = rows[np.arange(50)]
-    parts = loaded.contributions(some)
+    shap_values = loaded.contributions(some)
     margin = loaded.fitted.margin(loaded.preprocessor.transform(some))
-    assert np.ptp(margin - parts.sum(axis=1)) < 1e-4
-    assert np.abs(parts).mean(axis=0).argmax() == 0
-    assert not parts[:, 3:6].any()  # Constant, empty and duplicate.
+    assert np.ptp(margin - shap_values.sum(axis=1)) < 1e-4
+    assert np.abs(shap_values).mean(axis=0).argmax() == 0
+    assert not shap_values[:, 3:6].any()  # Constant, empty and duplicate.
 
 
 @every_learner
@@ -101,7 +103,7 @@ def test_held_out_outcomes_change_no_prediction_of_their_fold(name, tmp_path):
     status, time = outcomes.status.copy(), outcomes.time.copy()
     status[test], time[test] = 1 - status[test], time[test] / 2
     flipped = replace(dataset, outcomes=replace(outcomes, status=status, time=time))
-    before, after = (train_model(spec, data, splits=splits) for data in (dataset, flipped))
+    before, after = (train_model(spec, each, splits=splits) for each in (dataset, flipped))
     np.testing.assert_array_equal(before.outer.risk, after.outer.risk)
     np.testing.assert_equal(before.outer.flags, after.outer.flags)
     np.testing.assert_equal(before.outer.baseline_risks, after.outer.baseline_risks)
@@ -111,19 +113,19 @@ def test_held_out_outcomes_change_no_prediction_of_their_fold(name, tmp_path):
 
 @pytest.mark.parametrize("library", ["forest", "histograms", "exact"])
 def test_converted_trees_predict_as_scikit_learn_does(library, monkeypatch):
-    problem, _ = problem_with_known_risk("binary")
+    data, _ = data_with_known_risk("binary")
     # Rounded like lab results, and unseen rows fall midway between the training rows' values.
-    dense = problem.matrix.dense
+    dense = data.matrix.dense
     dense[:4000, [0, 2, 5]] = (dense[:4000, [0, 2, 5]] * 5).round() / 5
     dense[:] = dense.round(1)
     name = "random_forest" if library == "forest" else "gradient_boosting"
     algorithm = Algorithm(name=name, params={"n_estimators": 20})
     if library == "exact":
         monkeypatch.setattr(matrix, "_MAX_DENSE_CELLS", 0)
-    trainer = FoldTrainer(algorithm, Subset.of(problem, np.arange(4000)))
+    trainer = FoldTrainer(algorithm, Subset.of(data, np.arange(4000)))
     settings = algorithm.settings({})
     predictor = Predictor.from_files(trainer.fit(settings).files())
-    ours, design = predictor.risk(problem.matrix), predictor.preprocessor.transform(problem.matrix)
+    ours, design = predictor.risk(data.matrix), predictor.preprocessor.transform(data.matrix)
     if library == "forest":
         theirs = RandomForestClassifier(**settings, max_samples=4000, random_state=0)
     elif library == "histograms":
@@ -166,7 +168,7 @@ def test_class_weights_leave_risks_calibrated(name, tmp_path):
     assert risk.mean() == pytest.approx(dataset.outcomes.event.mean(), rel=0.06)
 
 
-def test_a_thinned_search_loses_nothing_and_stays_calibrated(tmp_path):
+def test_a_downsampled_search_loses_nothing_and_stays_calibrated(tmp_path):
     rng = np.random.default_rng(0)
     rows = patients(60_000)
     true_risk = expit(logit(0.02) + rows.a)

@@ -7,7 +7,7 @@ import riskops
 from riskops.artifact.documents import model_files
 from riskops.cohort import build_dataset
 from riskops.model.learners.linear import Linear
-from riskops.training import development, train_model
+from riskops.training import model_selection, train_model
 from riskops.training.folds import plan_splits
 
 
@@ -38,8 +38,10 @@ def prepared(folder, text, rows=None):
 )
 def test_no_patient_is_on_both_sides_at_any_level(tmp_path, monkeypatch, scheme):
     spec, dataset = prepared(tmp_path, f"validation: {{{scheme}}}")
-    patient, trainers, trainer = stays().patient, [], development.Bench
-    monkeypatch.setattr(development, "Bench", lambda *a: trainers.append(a) or trainer(*a))
+    patient, trainers, trainer = stays().patient, [], model_selection.FoldTrainer
+    monkeypatch.setattr(
+        model_selection, "FoldTrainer", lambda *a: trainers.append(a) or trainer(*a)
+    )
     train_model(spec, dataset)
     final, *outer = plan_splits(spec, dataset)
     inner = [(train.rows, valid.rows) for _, train, valid, _ in trainers if valid]
@@ -105,7 +107,7 @@ validation: {learning_curves: {patients: [0.05], variables: [1, 3]}}"""
 
 
 def test_too_few_events_is_said_before_any_fitting(tmp_path, monkeypatch):
-    monkeypatch.delattr(development, "Bench")
+    monkeypatch.delattr(model_selection, "FoldTrainer")
     rows = stays().assign(y=lambda rows: (rows.index < 5).astype(int))
     with pytest.raises(riskops.DataError, match="must have at least 6 patients with the outcome"):
         riskops.plan(write_spec(tmp_path, "", rows))

@@ -22,44 +22,48 @@ from riskops.evidence.predictions import (
     counts,
     has_enough_events,
 )
-from riskops.stats.decisions import decisions
+from riskops.stats.decisions import threshold_metrics
 from riskops.stats.discrimination import auroc
-from riskops.stats.estimate import ratio, within_unit
+from riskops.stats.estimate import clip_to_unit, ratio
 from riskops.stats.numerics import numeric_context
-from riskops.stats.performance import Performance, existing
+from riskops.stats.performance import Performance, drop_undefined
 from riskops.stats.sample import Sample
 from riskops.stats.smooth import quantiles
-from riskops.stats.stays import over_stays
+from riskops.stats.stays import stay_metrics
 
 MAX_LEVELS = 50
 
 
 @numeric_context()
 def assess(p: Predictions) -> Evidence:
-    evidence = _core(p)
+    evidence = _overall(p)
     if not evidence.model:
         return evidence
     breakdowns = {
         "deciles": _deciles(p),
         "subgroups": {name: _by_level(p, levels) for name, levels in p.subgroups.items()},
-        "parts": {name: _part(p, rows) for name, rows in p.parts.items() if len(p.parts) > 1},
+        "parts": {name: _component(p, rows) for name, rows in p.parts.items() if len(p.parts) > 1},
     }
     return evidence.model_copy(update=breakdowns)
 
 
 @numeric_context()
 def compare_algorithms(sample: Sample, risks: dict[str, Floats]) -> dict[str, AlgorithmComparison]:
-    sides = {name: Performance(sample, risk, risk) for name, risk in risks.items()}
+    performances = {name: Performance(sample, risk, risk) for name, risk in risks.items()}
     return {
         name: AlgorithmComparison(
-            model=side.figures,
-            minus={rival: side.minus(other) for rival, other in sides.items() if rival != name},
+            model=performance.metrics,
+            minus={
+                label: performance.minus(other)
+                for label, other in performances.items()
+                if label != name
+            },
         )
-        for name, side in sides.items()
+        for name, performance in performances.items()
     }
 
 
-def _core(p: Predictions) -> Evidence:
+def _overall(p: Predictions) -> Evidence:
     if not has_enough_events(p.event):
         return Evidence.model_validate(counts(p.event))
     model = Performance(p.sample, p.risk, p.risk)
@@ -67,8 +71,8 @@ def _core(p: Predictions) -> Evidence:
     return _evidence(
         counts(p.event),
         baselines,
-        model=model.figures,
-        thresholds={name: _at(p, flags) for name, flags in p.flags.items()},
+        model=model.metrics,
+        thresholds={name: _at_threshold(p, flags) for name, flags in p.flags.items()},
     )
 
 
@@ -86,29 +90,29 @@ def _compare(p: Predictions, model: Performance, baseline: BaselineValues) -> Ba
     found: dict[str, Any] = counts(inside.event)
     if not applies.all():
         outside = p[~applies]
-        there = Performance(outside.sample, outside.risk, outside.risk)
-        figures = there.figures if has_enough_events(outside.event) else {}
-        found["elsewhere"] = ModelMetrics(**counts(outside.event), model=figures)
+        elsewhere = Performance(outside.sample, outside.risk, outside.risk)
+        metrics = elsewhere.metrics if has_enough_events(outside.event) else {}
+        found["elsewhere"] = ModelMetrics(**counts(outside.event), model=metrics)
         model = Performance(inside.sample, inside.risk, inside.risk)
     if has_enough_events(inside.event):
-        rival = Performance(inside.sample, baseline.points[applies], baseline.risk[applies])
-        found |= {"model": model.figures, "baseline": rival.figures}
-        found["difference"] = model.minus(rival)
+        reference = Performance(inside.sample, baseline.points[applies], baseline.risk[applies])
+        found |= {"model": model.metrics, "baseline": reference.metrics}
+        found["difference"] = model.minus(reference)
     return BaselineComparison(**found)
 
 
-def _at(p: Predictions, flags: Flags) -> Estimates:
-    figures = decisions(p.sample, flags.flagged, flags.cutoff, flags.rules_out)
+def _at_threshold(p: Predictions, flags: Flags) -> Estimates:
+    metrics = threshold_metrics(p.sample, flags.flagged, flags.cutoff, flags.rules_out)
     if p.stays and not flags.rules_out:
-        figures |= over_stays(p.sample, flags.flagged, *p.stays)
-    return existing(figures)
+        metrics |= stay_metrics(p.sample, flags.flagged, *p.stays)
+    return drop_undefined(metrics)
 
 
 def _deciles(p: Predictions) -> dict[str, Estimates]:
     shares = np.arange(10, 100, 10)
     cutoffs = quantiles(p.risk, 1 - shares / 100, p.sample.sampling)
     return {
-        f"top_{share}": existing(decisions(p.sample, p.risk >= cutoff, cutoff))
+        f"top_{share}": drop_undefined(threshold_metrics(p.sample, p.risk >= cutoff, cutoff))
         for share, cutoff in zip(shares, cutoffs, strict=True)
     }
 
@@ -118,7 +122,7 @@ def _by_level(p: Predictions, levels: Levels) -> dict[str, Evidence]:
     sizes = np.bincount(levels.codes[p.repeat == 0], minlength=len(levels.names))
     largest = np.argsort(-sizes, kind="stable")[:MAX_LEVELS]
     return {
-        levels.names[code]: _core(p[rows])
+        levels.names[code]: _overall(p[rows])
         for code in sorted(largest, key=lambda code: natural_order(levels.names[code]))
         if p.sample.count_patients(rows := levels.codes == code) >= SMALLEST_COUNT
     }
@@ -129,35 +133,41 @@ def natural_order(label: str) -> list[str]:
     return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", label)]
 
 
-def _part(p: Predictions, kind: Bools) -> Evidence:
-    """Events of one kind against rows with none. The risks are for any kind, so only rank them."""
+def _component(p: Predictions, kind: Bools) -> Evidence:
+    """One component of a composite outcome, against rows with no event: discrimination only."""
     sample, once, clusters = p.sample, p.repeat == 0, p.sample.clusters
     cases, rows = kind & sample.event, kind | ~sample.event
 
-    def ranked(among: Bools, points: Floats | None) -> dict[str, Any]:
-        found: dict[str, Any] = counts(cases[among & once])
-        if has_enough_events(cases[among & once]):
-            ours = sample.adjusted(auroc(cases, p.risk, sample.weight * among))
-            found["model"] = existing({"auroc": ours.interval(clusters, within_unit)})
+    def discrimination(included: Bools, points: Floats | None) -> dict[str, Any]:
+        found: dict[str, Any] = counts(cases[included & once])
+        if has_enough_events(cases[included & once]):
+            model_auroc = sample.adjusted(auroc(cases, p.risk, sample.weight * included))
+            found["model"] = drop_undefined({"auroc": model_auroc.interval(clusters, clip_to_unit)})
             if points is not None:
-                theirs = sample.adjusted(auroc(cases, points, sample.weight * among))
-                found["baseline"] = existing({"auroc": theirs.interval(clusters, within_unit)})
-                found["difference"] = existing({"auroc": (ours - theirs).contrast(clusters)})
+                baseline_auroc = sample.adjusted(auroc(cases, points, sample.weight * included))
+                found["baseline"] = drop_undefined(
+                    {"auroc": baseline_auroc.interval(clusters, clip_to_unit)}
+                )
+                found["difference"] = drop_undefined(
+                    {"auroc": (model_auroc - baseline_auroc).contrast(clusters)}
+                )
         return found
 
-    def caught(flags: Flags) -> Estimates:
+    def sensitivity(flags: Flags) -> Estimates:
         weight = sample.weight * cases
         share = sample.adjusted(ratio(weight * (flags.flagged != flags.rules_out), weight))
-        return existing({"sensitivity": share.proportion(clusters, sample.count_patients(cases))})
+        return drop_undefined(
+            {"sensitivity": share.proportion(clusters, sample.count_patients(cases))}
+        )
 
-    whole = ranked(rows, None)
+    whole = discrimination(rows, None)
     if "model" not in whole:
         return Evidence(**whole)
     return _evidence(
         whole,
         {
-            b.name: BaselineComparison(**ranked(rows & ~np.isnan(b.points), b.points))
+            b.name: BaselineComparison(**discrimination(rows & ~np.isnan(b.points), b.points))
             for b in p.baselines
         },
-        thresholds={name: caught(flags) for name, flags in p.flags.items()},
+        thresholds={name: sensitivity(flags) for name, flags in p.flags.items()},
     )

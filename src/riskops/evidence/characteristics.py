@@ -1,4 +1,4 @@
-"""Who is in the cohort: the table of characteristics, with what is missing."""
+"""The table of baseline characteristics, and the missing values."""
 
 from dataclasses import dataclass
 
@@ -34,8 +34,8 @@ def missingness(dataset: Dataset) -> dict[str, int]:
     """The rows that lack each feature, most first."""
     values = dataset.rows.values
     names = [feature.name for feature in dataset.plan.features if not feature.sparse]
-    gaps = {name: values[name].null_count for name in names if values[name].null_count}
-    return dict(sorted(gaps.items(), key=lambda gap: -gap[1]))
+    missing = {name: values[name].null_count for name in names if values[name].null_count}
+    return dict(sorted(missing.items(), key=lambda item: -item[1]))
 
 
 def _describe(dataset: Dataset, feature: Feature) -> Characteristic:
@@ -47,7 +47,7 @@ def _describe(dataset: Dataset, feature: Feature) -> Characteristic:
         if ((numbers == 0) | (numbers == 1)).all():
             return Characteristic(feature.name, {"": _shares(numbers == 1, event)})
         sides = (numbers, numbers[event], numbers[~event])
-        return Characteristic(feature.name, {"": [_middle(side) for side in sides]})
+        return Characteristic(feature.name, {"": [_median_and_quartiles(side) for side in sides]})
     levels = Levels.of(column.cast("string"))
     sizes = np.bincount(levels.codes)
     named = [c for c in np.argsort(-sizes, kind="stable")[:_MAX_LEVELS] if not is_small(sizes[c])]
@@ -60,7 +60,7 @@ def _describe(dataset: Dataset, feature: Feature) -> Characteristic:
     if len(named) < len(sizes):
         groups[rest] = ~np.isin(levels.codes, named)
     lines = {name: _shares(rows, event) for name, rows in groups.items()}
-    plain = [name for name, cells in lines.items() if not any("<" in cell for cell in cells)]
+    plain = [name for name, rows in groups.items() if not any(_masked_cells(rows, event))]
     if plain and len(lines) - len(plain) == 1:
         lines[min(plain, key=lambda name: groups[name].sum())][1:] = ["withheld"] * 2
     return Characteristic(feature.name, lines)
@@ -70,9 +70,16 @@ def _shares(has: Bools, event: Bools) -> list[str]:
     """If one side's count is small the other's is withheld, lest subtraction give it away."""
     sides = (has, has[event], has[~event])
     cells = [_share(int(side.sum()), len(side)) for side in sides]
-    if any("<" in cell for cell in cells[1:]):
-        cells[1:] = [cell if "<" in cell else "withheld" for cell in cells[1:]]
+    _, with_event, without = _masked_cells(has, event)
+    if with_event != without:
+        cells[2 if with_event else 1] = "withheld"
     return cells
+
+
+def _masked_cells(has: Bools, event: Bools) -> list[bool]:
+    """For all rows, events and non-events, whether the count or its complement is small."""
+    sides = (has, has[event], has[~event])
+    return [is_small(int(side.sum())) or is_small(int((~side).sum())) for side in sides]
 
 
 def _share(count: int, total: int) -> str:
@@ -81,7 +88,7 @@ def _share(count: int, total: int) -> str:
     return f"{count:,} ({count / total:.1%})" if total else "-"
 
 
-def _middle(numbers: Floats) -> str:
+def _median_and_quartiles(numbers: Floats) -> str:
     """The median and quartiles, each the mean of the rows around it and so no patient's own."""
     if len(numbers) < 2 * SMALLEST_COUNT:
         return "-"

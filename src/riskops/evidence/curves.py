@@ -17,7 +17,7 @@ from riskops.stats.smooth import CalibrationCurve, quantile_groups
 
 
 @dataclass(frozen=True)
-class Line:
+class CurveData:
     x: Floats
     y: Floats
     band: tuple[Floats, Floats] | None = None
@@ -27,11 +27,11 @@ class Line:
 class Curves:
     """One set of predictions. Points that are not risks have only the first two."""
 
-    roc: Line
-    precision: Line
-    calibration: Line | None = None
-    tenths: Line | None = None
-    benefit: Line | None = None
+    roc: CurveData
+    precision: CurveData
+    calibration: CurveData | None = None
+    deciles: CurveData | None = None
+    net_benefit: CurveData | None = None
 
 
 @dataclass(frozen=True)
@@ -41,50 +41,56 @@ class Plots:
     paired: Curves
     """The model on the rows where the first baseline applies, as are the next three."""
     baseline: Curves | None
-    treat_all: Line
+    treat_all: CurveData
     rate: float
-    spread: Line
+    risk_histogram: CurveData
     """The share of all rows in each band of risk, by its upper end."""
-    incidence: dict[str, dict[str, Line]] = field(default_factory=dict)
+    incidence: dict[str, dict[str, CurveData]] = field(default_factory=dict)
 
 
 @numeric_context()
-def draw(p: Predictions, groups: dict[str, RiskGroupData]) -> Plots:
+def compute_plots(p: Predictions, groups: dict[str, RiskGroupData]) -> Plots:
     p = p.once
     applies = ~np.isnan(p.baselines[0].points) if p.baselines else np.zeros(len(p.risk), dtype=bool)
     both = p[applies] if has_enough_events(p.sample.event[applies]) else None
     sample = (both or p).sample
     rate = sample.incidence().value
-    reach = max(_top(p.risk), 2 * rate, *(1.2 * flags.cutoff for flags in p.flags.values()))
-    cutoffs = np.linspace(0, min(reach, 0.9), 61)[1:]
+    max_threshold = max(_top(p.risk), 2 * rate, *(1.2 * flags.cutoff for flags in p.flags.values()))
+    cutoffs = np.linspace(0, min(max_threshold, 0.9), 61)[1:]
     model = _curves(p.sample, p.risk, p.risk, cutoffs)
-    rival = both and both.baselines[0]
+    first_baseline = both and both.baselines[0]
     return Plots(
         model=model,
         paired=_curves(sample, both.risk, both.risk, cutoffs) if both and both is not p else model,
-        baseline=_curves(sample, rival.points, rival.risk, cutoffs) if rival else None,
-        treat_all=Line(cutoffs, rate - (1 - rate) * cutoffs / (1 - cutoffs)),
+        baseline=_curves(sample, first_baseline.points, first_baseline.risk, cutoffs)
+        if first_baseline
+        else None,
+        treat_all=CurveData(cutoffs, rate - (1 - rate) * cutoffs / (1 - cutoffs)),
         rate=rate,
-        spread=_spread(p),
+        risk_histogram=_risk_histogram(p),
         incidence={name: _incidence(g) for name, g in groups.items() if g.has_times},
     )
 
 
-def merged(*tallies: np.ndarray) -> Ints:
+def merge_small_bins(*bin_counts: np.ndarray) -> Ints:
     """A new bin for each old one: neighbours join until no tally of theirs is small."""
-    joined, current, held = np.zeros(len(tallies[0]), dtype=np.int64), 0, np.zeros(len(tallies))
-    for i, amounts in enumerate(zip(*tallies, strict=True)):
+    joined, current, held = (
+        np.zeros(len(bin_counts[0]), dtype=np.int64),
+        0,
+        np.zeros(len(bin_counts)),
+    )
+    for i, amounts in enumerate(zip(*bin_counts, strict=True)):
         joined[i] = current
         held += amounts
         if held.min() >= SMALLEST_COUNT:
-            current, held = current + 1, np.zeros(len(tallies))
+            current, held = current + 1, np.zeros(len(bin_counts))
     return np.minimum(joined, max(current - 1, 0))
 
 
 def binned(values: Floats, most: int) -> Ints:
     """Each row's bin by quantile, from 0, with no bin small or empty."""
     group = quantile_groups(values, most, np.ones(len(values)))
-    return merged(np.bincount(group))[group]
+    return merge_small_bins(np.bincount(group))[group]
 
 
 def _top(risk: Floats) -> float:
@@ -93,13 +99,13 @@ def _top(risk: Floats) -> float:
 
 
 def _curves(sample: Sample, points: Floats, risk: Floats, cutoffs: Floats) -> Curves:
-    place = binned(points, 200)
+    bin_index = binned(points, 200)
     cases, others = (
-        np.cumsum(np.bincount(place, sample.weight * side)[::-1])
+        np.cumsum(np.bincount(bin_index, sample.weight * side)[::-1])
         for side in (sample.event, ~sample.event)
     )
-    roc = Line(np.append(0, others / others[-1]), np.append(0, cases / cases[-1]))
-    precision = Line(cases / cases[-1], cases / (cases + others))
+    roc = CurveData(np.append(0, others / others[-1]), np.append(0, cases / cases[-1]))
+    precision = CurveData(cases / cases[-1], cases / (cases + others))
     if np.isnan(risk).any():
         return Curves(roc, precision)
     grid = np.linspace(-_top(-risk), _top(risk), 50)
@@ -107,36 +113,40 @@ def _curves(sample: Sample, points: Floats, risk: Floats, cutoffs: Floats) -> Cu
     return Curves(
         roc,
         precision,
-        calibration=Line(grid, curve.observed(grid), curve.band(grid)),
-        tenths=_tenths(sample, risk),
-        benefit=Line(cutoffs, net_benefit_curve(sample, risk, cutoffs)),
+        calibration=CurveData(grid, curve.observed(grid), curve.band(grid)),
+        deciles=_deciles(sample, risk),
+        net_benefit=CurveData(cutoffs, net_benefit_curve(sample, risk, cutoffs)),
     )
 
 
-def _tenths(sample: Sample, risk: Floats) -> Line:
-    tenth = quantile_groups(risk, 10, sample.sampling)
-    place = merged(np.bincount(tenth, sample.event), np.bincount(tenth, ~sample.event))[tenth]
-    table = LifeTable.of(sample, place, place.max() + 1)
-    return Line(np.bincount(place, sample.sampling * risk) / table.sizes, table.incidence()[:, -1])
+def _deciles(sample: Sample, risk: Floats) -> CurveData:
+    decile = quantile_groups(risk, 10, sample.sampling)
+    bin_index = merge_small_bins(
+        np.bincount(decile, sample.event), np.bincount(decile, ~sample.event)
+    )[decile]
+    table = LifeTable.of(sample, bin_index, bin_index.max() + 1)
+    return CurveData(
+        np.bincount(bin_index, sample.sampling * risk) / table.sizes, table.incidence()[:, -1]
+    )
 
 
-def _spread(p: Predictions) -> Line:
+def _risk_histogram(p: Predictions) -> CurveData:
     ends = np.linspace(0, _top(p.risk), 41)[1:]
-    place = np.searchsorted(ends[:-1], p.risk)
-    shares = np.bincount(place, p.sample.sampling, len(ends)) / p.sample.sampling.sum()
-    return Line(ends, shares * (np.bincount(place, minlength=len(ends)) >= SMALLEST_COUNT))
+    bin_index = np.searchsorted(ends[:-1], p.risk)
+    shares = np.bincount(bin_index, p.sample.sampling, len(ends)) / p.sample.sampling.sum()
+    return CurveData(ends, shares * (np.bincount(bin_index, minlength=len(ends)) >= SMALLEST_COUNT))
 
 
-def _incidence(grouped: RiskGroupData) -> dict[str, Line]:
+def _incidence(grouped: RiskGroupData) -> dict[str, CurveData]:
     """Each curve is read off at round times, far enough apart for no step to be a few patients."""
     table = LifeTable.of(grouped.sample, grouped.group, grouped.group.max() + 1)
     times = np.linspace(0, grouped.sample.outcomes.window, 31)[1:]
     passed = np.searchsorted(table.times, times * (1 + 1e-12), side="right")
     lines = {}
     for group, curve in enumerate(table.incidence()):
-        events = np.append(0, np.cumsum(table.leaving[group, :, EVENT]))[passed]
+        events = np.append(0, np.cumsum(table.exits[group, :, EVENT]))[passed]
         if events[-1] >= SMALLEST_COUNT:
-            last = np.diff(merged(np.diff(events, prepend=0)), append=-1) != 0
+            last = np.diff(merge_small_bins(np.diff(events, prepend=0)), append=-1) != 0
             risk = np.append(0, curve)[passed[last]]
-            lines[str(group + 1)] = Line(np.append(0, times[last]), np.append(0, risk))
+            lines[str(group + 1)] = CurveData(np.append(0, times[last]), np.append(0, risk))
     return lines

@@ -1,4 +1,4 @@
-"""The figures that reviewers and gates read. Aggregates only."""
+"""The metrics that reviewers and gates read. Aggregates only."""
 
 from riskops.core.frozen import Frozen
 from riskops.stats.estimate import Estimate
@@ -6,7 +6,7 @@ from riskops.stats.performance import Estimates as Estimates
 
 
 class GroupCounts(Frozen):
-    """Counts are None where masked, and a group that is too small has no figures."""
+    """Counts are None where masked, and a group that is too small has no metrics."""
 
     rows: int | None
     events: int | None

@@ -1,4 +1,4 @@
-"""What drives the model: SHAP values on a sample of rows, summed up."""
+"""Feature importance: SHAP values on a sample of rows (Lundberg and Lee, NeurIPS 2017)."""
 
 from dataclasses import dataclass
 
@@ -10,17 +10,17 @@ from riskops.core.masking import SMALLEST_COUNT
 from riskops.evidence.characteristics import format_number
 from riskops.evidence.curves import binned
 from riskops.model import RiskModel
-from riskops.stats.importance import agreement, leading, rank_correlation
+from riskops.stats.importance import agreement, rank_correlation, top_indices
 
-_SAMPLE = 600
+_SAMPLE_ROWS = 600
 _MAX_BINS = 8
 
 
 @dataclass(frozen=True)
-class Driver:
+class FeatureEffect:
     name: str
     importance: float
-    """The mean size of its SHAP values."""
+    """Its mean absolute SHAP value."""
     unseen: float | None
     """The same on rows that the model was not fitted to."""
     direction: str
@@ -32,46 +32,54 @@ class Driver:
 @dataclass(frozen=True)
 class Explanations:
     rows: int
-    top_features: tuple[Driver, ...]
+    top_features: tuple[FeatureEffect, ...]
     agreement: float | None
-    """The rank correlation of the drivers' importance on seen and unseen rows."""
+    """The rank correlation of the features' importance on seen and unseen rows."""
     means: tuple[float, ...] = ()
     """Every feature's mean SHAP value."""
 
 
 def explain(
-    model: RiskModel, rows: Rows, seen: Ints, unseen: Rows | None, in_a_fold: float | None
+    model: RiskModel, rows: Rows, seen: Ints, unseen: Rows | None, fold_agreement: float | None
 ) -> Explanations:
-    """Without `unseen` rows, the agreement is the one found `in_a_fold`."""
-    sample = rows.take(_some(seen))
+    """Without `unseen` rows, the agreement is `fold_agreement`."""
+    sample = rows.take(_subsample(seen))
     shap, matrix = model.explain(sample), model.encoding.matrix(sample)
     importance = np.abs(shap).mean(axis=0)
-    elsewhere = None
+    held_out_importance = None
     if unseen is not None:
-        elsewhere = np.abs(model.explain(unseen.take(_some(np.arange(len(unseen)))))).mean(axis=0)
-    drivers, dense = [], model.encoding.dense
-    for i in leading(importance):
+        held_out_importance = np.abs(
+            model.explain(unseen.take(_subsample(np.arange(len(unseen)))))
+        ).mean(axis=0)
+    features, dense = [], model.encoding.dense
+    for i in top_indices(importance):
         if i < len(dense):
             values, levels = matrix.dense[:, i], dense[i].levels
         else:
             assert matrix.sparse is not None
             values, levels = matrix.sparse[:, [i - len(dense)]].toarray().ravel(), None
-        drivers.append(
-            Driver(
+        features.append(
+            FeatureEffect(
                 name=model.encoding.names[i],
                 importance=float(importance[i]),
-                unseen=None if elsewhere is None else float(elsewhere[i]),
+                unseen=None if held_out_importance is None else float(held_out_importance[i]),
                 direction="by category" if levels is not None else _direction(values, shap[:, i]),
                 dependence=_dependence(values, shap[:, i], levels),
                 is_number=levels is None,
             )
         )
-    agreed = in_a_fold if elsewhere is None else agreement(importance, elsewhere)
-    return Explanations(len(sample), tuple(drivers), agreed, tuple(shap.mean(axis=0).tolist()))
+    rank_agreement = (
+        fold_agreement
+        if held_out_importance is None
+        else agreement(importance, held_out_importance)
+    )
+    return Explanations(
+        len(sample), tuple(features), rank_agreement, tuple(shap.mean(axis=0).tolist())
+    )
 
 
-def _some(rows: Ints) -> Ints:
-    return np.random.default_rng(0).permutation(rows)[:_SAMPLE]
+def _subsample(rows: Ints) -> Ints:
+    return np.random.default_rng(0).permutation(rows)[:_SAMPLE_ROWS]
 
 
 def _direction(values: Floats, shap: Floats) -> str:

@@ -15,7 +15,7 @@ class GateResult(Frozen):
     expression: str
     passed: bool
     figures: dict[str, float | None]
-    """What the gate read. None marks a figure that the evidence lacks."""
+    """What the gate read. None marks a metric that the evidence lacks."""
 
     @property
     def reading(self) -> str:
@@ -29,7 +29,7 @@ def evaluate_gates(gates: Mapping[str, str], evidence: Evidence) -> list[GateRes
     """A gate that is unknown fails."""
     tree = evidence.model_dump()
 
-    def figure(path: tuple[str, ...]) -> float | None:
+    def metric(path: tuple[str, ...]) -> float | None:
         level: Any = tree
         for part in path:
             found = [
@@ -42,8 +42,8 @@ def evaluate_gates(gates: Mapping[str, str], evidence: Evidence) -> list[GateRes
         GateResult(
             name=name,
             expression=gate,
-            passed=decide(gate, figure) is True,
-            figures={".".join(path): figure(path) for path in references(gate)},
+            passed=decide(gate, metric) is True,
+            figures={".".join(path): metric(path) for path in references(gate)},
         )
         for name, gate in gates.items()
     ]

@@ -1,4 +1,4 @@
-"""Figures as people read them, alike in the report, the registry and the terminal."""
+"""Metrics as people read them, alike in the report, the registry and the terminal."""
 
 from riskops.stats.estimate import Estimate
 
@@ -47,8 +47,8 @@ CAUTIONS = {
 """For each mark that a version can have."""
 
 
-def show_estimate(figure: Estimate | None) -> str:
-    if not figure:
+def show_estimate(metric: Estimate | None) -> str:
+    if not metric:
         return "-"
-    interval = "" if figure.lower is None else f" ({figure.lower:.3f} to {figure.upper:.3f})"
-    return f"{figure.estimate:.3f}{interval}"
+    interval = "" if metric.lower is None else f" ({metric.lower:.3f} to {metric.upper:.3f})"
+    return f"{metric.estimate:.3f}{interval}"

@@ -1,4 +1,4 @@
-"""Predictions beside what happened: all that the evidence is worked out from."""
+"""Predictions with their outcomes: all that the evidence is computed from."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -93,5 +93,5 @@ def counts(event: Bools) -> dict[str, int | None]:
 
 
 def has_enough_events(event: Bools) -> bool:
-    """Whether there are enough cases and non-cases for any figure to be shown."""
+    """Whether there are enough cases and non-cases for any metric to be shown."""
     return bool(min(event.sum(), (~event).sum()) >= SMALLEST_COUNT)

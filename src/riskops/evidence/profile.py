@@ -57,7 +57,7 @@ class Histogram(Frozen):
 
 class Profile(Frozen):
     independent_rows: float
-    """What the rows are worth if all of one patient's are alike."""
+    """The effective sample size, if all rows of a patient are alike (Kish, 1965)."""
     features: tuple[Histogram, ...]
     outputs: tuple[Histogram, ...] = ()
     """The risk, then each flag."""
@@ -70,12 +70,14 @@ def build_profile(
     model: RiskModel, development: Rows, held_out_risk: Floats, contributions: tuple[float, ...]
 ) -> Profile:
     encoding, matrix = model.encoding, model.encoding.matrix(development)
-    some = np.random.default_rng(0).permutation(len(matrix))[:_FITTED_ROWS]
+    sampled = np.random.default_rng(0).permutation(len(matrix))[:_FITTED_ROWS]
     present: list[int] = [] if matrix.sparse is None else rows_present(matrix.sparse).tolist()
     return Profile(
         independent_rows=independent_rows(development.patients),
         features=tuple(map(feature_histogram, encoding.dense, matrix.dense.T)),
-        outputs=output_histograms(held_out_risk, model.predictor.risk(matrix[some]), model.cutoffs),
+        outputs=output_histograms(
+            held_out_risk, model.predictor.risk(matrix[sampled]), model.cutoffs
+        ),
         sparse=tuple(
             Histogram(name=name, kind="sparse", shares=_shares(np.array([0, len(matrix) - n, n])))
             for name, n in zip(encoding.sparse, present, strict=True)
@@ -118,8 +120,8 @@ def output_histograms(
 
 def _shares(counts: Ints) -> tuple[float, ...]:
     """Every small count is stored as the same one."""
-    blurred = np.where((counts > 0) & (counts < SMALLEST_COUNT), SMALLEST_COUNT / 2, counts)
-    return tuple((blurred / blurred.sum()).tolist())
+    masked_counts = np.where((counts > 0) & (counts < SMALLEST_COUNT), SMALLEST_COUNT / 2, counts)
+    return tuple((masked_counts / masked_counts.sum()).tolist())
 
 
 def _quantile_edges(values: Floats) -> list[float]:

@@ -1,4 +1,4 @@
-"""Correcting a trained model's risks, for the true prevalence or for another site."""
+"""Recalibrating a trained model, to the true prevalence or to another site."""
 
 from dataclasses import replace
 from typing import cast
@@ -23,20 +23,23 @@ from riskops.training.held_out import held_out
 from riskops.training.results import HeldOut, Training
 
 _FOLDS = 5
-_FEWEST_EVENTS = 25
-_EVENTS_FOR_A_SLOPE = 100
+_MIN_EVENTS = 25
+_MIN_EVENTS_FOR_SLOPE = 100
 
 
 def recalibrate_to_prevalence(
     study: Study, training: Training, before: float | None = None
 ) -> Training:
-    """Shift the log odds from the prevalence that the risks reflect to the one the spec states."""
-    dataset, true = study.dataset, study.spec.prevalence
-    if true is None:
+    """Shift the log odds from the prevalence that the risks reflect to the one the spec states.
+
+    King and Zeng, Polit Anal 2001;9:137 (prior correction).
+    """
+    dataset, prevalence = study.dataset, study.spec.prevalence
+    if prevalence is None:
         return training
     sampled = float(dataset.outcomes.event[training.development].mean())
-    shift = Calibrator(method="logistic", intercept=logit(true) - logit(before or sampled))
-    for_points = Calibrator(method="logistic", intercept=logit(true) - logit(sampled))
+    shift = Calibrator(method="logistic", intercept=logit(prevalence) - logit(before or sampled))
+    for_points = Calibrator(method="logistic", intercept=logit(prevalence) - logit(sampled))
 
     def shifted(held: HeldOut) -> HeldOut:
         points = [b.name for b in dataset.plan.baselines if not b.is_risk]
@@ -49,11 +52,12 @@ def recalibrate_to_prevalence(
         )
 
     outer = _flagged(study, shifted(training.outer))
-    model = _corrected(study, training.model, shift, outer, training.development)
+    model = _recalibrated(study, training.model, shift, outer, training.development)
     holdout = training.holdout and shifted(training.holdout)
     note = (
         f"Events make up {sampled:.1%} of these rows. Risks were corrected to a stated prevalence "
-        f"of {true:.2%} and the figures weighted to it, so they cannot show whether it is right."
+        f"of {prevalence:.2%} and the metrics weighted to it, so they cannot show whether it is "
+        "right."
     )
     return replace(
         training,
@@ -65,34 +69,38 @@ def recalibrate_to_prevalence(
 
 
 def recalibrate_at_site(study: Study, model: RiskModel, search: SearchResult) -> Training:
-    """Each row is judged under a correction, and cut-offs, learned from other patients."""
+    """Each row is evaluated under a recalibration, and cut-offs, fitted to other patients.
+
+    Logistic recalibration: Steyerberg et al., Stat Med 2004;23:2567.
+    """
     dataset = study.dataset
-    if min(dataset.events, len(dataset) - dataset.events) < _FEWEST_EVENTS:
-        raise DataError(f"Recalibration needs {_FEWEST_EVENTS} rows with the outcome, and without.")
-    everyone, raw, splits = np.arange(len(dataset)), model.risk(dataset.rows), site_splits(dataset)
-    with_slope = dataset.events >= _EVENTS_FOR_A_SLOPE
+    if min(dataset.events, len(dataset) - dataset.events) < _MIN_EVENTS:
+        raise DataError(f"Recalibration needs {_MIN_EVENTS} rows with the outcome, and without.")
+    all_rows, raw, splits = np.arange(len(dataset)), model.risk(dataset.rows), site_splits(dataset)
+    with_slope = dataset.events >= _MIN_EVENTS_FOR_SLOPE
 
     def fit(rows: Ints) -> Calibrator:
         sample = study.sample(rows)
         if with_slope:
-            line = Calibrator.fit("logistic", raw[rows], sample.event, sample.weight)
-            if line.method != "none":
-                return line
+            calibrator = Calibrator.fit("logistic", raw[rows], sample.event, sample.weight)
+            if calibrator.method != "none":
+                return calibrator
         elif np.isfinite(level := calibration_intercept(sample, raw[rows]).value):
             return Calibrator(method="logistic", intercept=level)
         raise DataError("Here the model ranks no better than chance. Train a new one.")
 
     risk = np.concatenate([fit(split.train)(raw[split.test]) for split in splits])
-    outer, line = _flagged(study, held_out(dataset, splits, risk)), fit(everyone)
+    outer, calibrator = _flagged(study, held_out(dataset, splits, risk)), fit(all_rows)
     note = (
-        f"The log odds were recalibrated on these rows: intercept {line.intercept:.3f}, slope "
-        f"{line.slope:.3f}. Each row was judged under a correction learned without its patient."
+        f"The log odds were recalibrated on these rows: intercept {calibrator.intercept:.3f}, "
+        f"slope {calibrator.slope:.3f}. Each row was evaluated under a recalibration fitted "
+        "without its patient."
     )
-    model = _corrected(
-        study, replace(model, plan=cast(AnyPlan, dataset.plan)), line, outer, everyone
+    model = _recalibrated(
+        study, replace(model, plan=cast(AnyPlan, dataset.plan)), calibrator, outer, all_rows
     )
     findings = (Finding.of(FindingCode.RECALIBRATED, note),)
-    return Training(model, everyone, outer, None, (), search, findings=findings)
+    return Training(model, all_rows, outer, None, (), search, findings=findings)
 
 
 def site_splits(dataset: Dataset) -> list[Split]:
@@ -107,12 +115,12 @@ def flags_of(model: RiskModel, risk: Floats) -> dict[str, np.ndarray]:
     return {name: cutoff.flags(risk) for name, cutoff in model.cutoffs.items()}
 
 
-def _corrected(
-    study: Study, model: RiskModel, line: Calibrator, held: HeldOut, rows: Ints
+def _recalibrated(
+    study: Study, model: RiskModel, calibrator: Calibrator, held: HeldOut, rows: Ints
 ) -> RiskModel:
     sample, rules = study.sample(held.rows), study.spec.thresholds
     cutoffs = {name: _cutoff(rule, sample, held.risk) for name, rule in rules.items()}
-    predictor, development = model.predictor.calibrated(line), study.dataset.rows.take(rows)
+    predictor, development = model.predictor.calibrated(calibrator), study.dataset.rows.take(rows)
     return RiskModel.assemble(model.plan, model.encoding, predictor, cutoffs, development)
 
 
@@ -131,5 +139,5 @@ def _cutoff(rule: ThresholdRule, sample: Sample, risk: Floats) -> Cutoff:
     if rule.top is None:
         return Cutoff.fit(rule, risk, sample.event, sample.weight)
     # A share of the population is a specificity, with every row counted as a non-case.
-    spared = ThresholdRule(specificity=1 - rule.top)
-    return Cutoff.fit(spared, risk, np.zeros(len(risk), dtype=bool), sample.sampling)
+    as_specificity = ThresholdRule(specificity=1 - rule.top)
+    return Cutoff.fit(as_specificity, risk, np.zeros(len(risk), dtype=bool), sample.sampling)

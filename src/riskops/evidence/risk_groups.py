@@ -30,41 +30,43 @@ class RiskGroupData:
 
 
 @numeric_context()
-def assess_groups(grouped: RiskGroupData) -> RiskGroups:
-    """A group with few events, or few without, shows no figure and is left out of the Cox fit."""
-    parts = {int(g): grouped.sample[grouped.group == g] for g in np.unique(grouped.group)}
-    shown = [g for g, part in parts.items() if has_enough_events(part.event)]
+def assess_groups(data: RiskGroupData) -> RiskGroups:
+    """A group with few events, or few without, shows no metric and is left out of the Cox fit."""
+    samples = {int(g): data.sample[data.group == g] for g in np.unique(data.group)}
+    shown = [g for g, sample in samples.items() if has_enough_events(sample.event)]
     ratios: dict[int, Estimate | None] = {}
     trend, p = None, None
-    if grouped.has_times and len(shown) > 1:
-        rows = np.isin(grouped.group, shown)
-        fit = _fit(grouped, rows, grouped.group[:, None] == shown[1:])
-        clusters = grouped.sample[rows].clusters
+    if data.has_times and len(shown) > 1:
+        rows = np.isin(data.group, shown)
+        fit = _fit(data, rows, data.group[:, None] == shown[1:])
+        clusters = data.sample[rows].clusters
         terms = zip(shown[1:], fit.coefficients(), strict=False)
         ratios = {shown[0]: Estimate(estimate=1)}
         ratios |= {g: term.contrast(clusters, np.exp) for g, term in terms}
         p = fit.proportional_hazards_p()
-    if grouped.has_times and len(parts) > 1 and grouped.sample.event.sum() >= SMALLEST_COUNT:
-        steps = _fit(grouped, np.ones(len(grouped.group), dtype=bool), grouped.group[:, None])
-        trend = steps.coefficients()[0].contrast(grouped.sample.clusters, np.exp)
+    if data.has_times and len(samples) > 1 and data.sample.event.sum() >= SMALLEST_COUNT:
+        steps = _fit(data, np.ones(len(data.group), dtype=bool), data.group[:, None])
+        trend = steps.coefficients()[0].contrast(data.sample.clusters, np.exp)
     return RiskGroups(
         groups={
             str(g + 1): RiskGroup(
-                **counts(part.event),
-                risk=part.incidence().proportion(part.clusters, len(part)) if g in shown else None,
+                **counts(sample.event),
+                risk=sample.incidence().proportion(sample.clusters, len(sample))
+                if g in shown
+                else None,
                 hazard_ratio=ratios.get(g),
             )
-            for g, part in parts.items()
+            for g, sample in samples.items()
         },
         hazard_ratio_per_group=trend,
         proportional_hazards_p=p,
     )
 
 
-def _fit(grouped: RiskGroupData, rows: np.ndarray, terms: np.ndarray) -> CoxRegression:
+def _fit(data: RiskGroupData, rows: np.ndarray, terms: np.ndarray) -> CoxRegression:
     """A covariate that tells nothing of its own among the cases is left out."""
-    sample, design = grouped.sample[rows], terms[rows].astype(np.float64)
-    for column in grouped.covariates[rows].T:
+    sample, design = data.sample[rows], terms[rows].astype(np.float64)
+    for column in data.covariates[rows].T:
         wider = np.column_stack([design, column])
         cases = wider[sample.event]
         if np.linalg.matrix_rank(cases - cases.mean(axis=0)) == wider.shape[1]:

@@ -1,4 +1,4 @@
-"""Judging a finished model on a site's rows."""
+"""External validation: evaluating a final model on a site's rows."""
 
 from dataclasses import replace
 
@@ -34,39 +34,43 @@ def open_site(
     return Study.of(spec, dataset, settings, data)
 
 
-def open_sites(home: Study, settings: Settings) -> dict[str, Study]:
-    spec, sites = home.spec, {}
+def open_sites(development: Study, settings: Settings) -> dict[str, Study]:
+    spec, sites = development.spec, {}
     for name, site in spec.validation.external.items():
         try:
-            sites[name] = open_site(home.dataset.plan, spec.at(site), settings)
+            sites[name] = open_site(development.dataset.plan, spec.at(site), settings)
             if site.match_on:
                 path = ("validation", "external", name, "match_on")
-                sites[name] = _matched(sites[name], home, path, site.match_on)
+                sites[name] = _matched(sites[name], development, path, site.match_on)
         except DataError as error:
             raise DataError(f"The external site `{name}`: {error}") from None
     return sites
 
 
-def _matched(site: Study, home: Study, path: KeyPath, names: tuple[str, ...]) -> Study:
-    """Weight a site's rows, so that each stratum has the share that it has at home."""
-    if site.dataset.outcomes.censored.any() or home.dataset.outcomes.censored.any():
+def _matched(site: Study, development: Study, path: KeyPath, names: tuple[str, ...]) -> Study:
+    """Weight a site's rows, so that each stratum has the share that it has in development."""
+    if site.dataset.outcomes.censored.any() or development.dataset.outcomes.censored.any():
         raise DataError("`match_on` needs an outcome that is known for every row.")
     size = len(site.dataset)
-    both = [*site.strata(path, names).chunks, *home.strata(path, names).chunks]
+    both = [*site.strata(path, names).chunks, *development.strata(path, names).chunks]
     strata = Levels.of(pa.chunked_array(both))
-    there, here = np.split(strata.codes, [size])
-    wanted = np.bincount(here, home.sample(np.arange(len(here))).sampling, len(strata.names))
-    found = np.bincount(there, minlength=len(wanted))
-    if (unmatched := wanted[found == 0].sum() / wanted.sum()) > _MAX_UNMATCHED:
+    site_strata, development_strata = np.split(strata.codes, [size])
+    target_counts = np.bincount(
+        development_strata,
+        development.sample(np.arange(len(development_strata))).sampling,
+        len(strata.names),
+    )
+    found = np.bincount(site_strata, minlength=len(target_counts))
+    if (unmatched := target_counts[found == 0].sum() / target_counts.sum()) > _MAX_UNMATCHED:
         raise DataError(
-            f"{unmatched:.0%} of the development rows have no like here. Give `match_on` fewer "
-            "variables, each with a few levels."
+            f"{unmatched:.0%} of the development rows are in strata that this site lacks. "
+            "Give `match_on` fewer variables, each with a few levels."
         )
     # A stratum that development lacks counts as half a row there, since no weight may be zero.
-    weights = np.where(wanted > 0, wanted, 0.5)[there] / found[there]
+    weights = np.where(target_counts > 0, target_counts, 0.5)[site_strata] / found[site_strata]
     note = (
         f"Rows are weighted to the development cohort's mix of the outcome and {', '.join(names)}, "
-        "so the figures do not show calibration to this site's own event rate."
+        "so the metrics do not show calibration to this site's own event rate."
     )
     dataset = site.dataset.noting(Finding.of(FindingCode.SITE_REWEIGHTED, note))
     return replace(site, dataset=dataset, weights=weights / weights.mean())
@@ -78,10 +82,10 @@ def with_range_findings(site: Study, model: RiskModel) -> Study:
     found = [
         Finding.of(
             code,
-            f"In {rows.mean():.0%} of the rows, {how}. Check how this site records it.",
+            f"In {rows.mean():.0%} of the rows, {description}. Check how this site records it.",
             int(rows.sum()),
         )
-        for rows, code, how in encoding.out_of_range(encoding.matrix(dataset.rows))
+        for rows, code, description in encoding.out_of_range(encoding.matrix(dataset.rows))
         if rows.sum() >= max(SMALLEST_COUNT, _MAX_OUT_OF_RANGE * len(rows))
     ]
     return replace(site, dataset=dataset.noting(*found))

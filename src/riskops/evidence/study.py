@@ -14,7 +14,7 @@ from riskops.core.errors import DataError, SpecError
 from riskops.core.settings import Settings
 from riskops.core.timestamps import DAY
 from riskops.evidence.assess import MAX_LEVELS, assess
-from riskops.evidence.curves import Plots, draw
+from riskops.evidence.curves import Plots, compute_plots
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.predictions import BaselineValues, Flags, Levels, Predictions
 from riskops.evidence.risk_groups import RiskGroupData, assess_groups
@@ -32,15 +32,17 @@ from riskops.training.results import HeldOut
 class Evaluation:
     evidence: Evidence
     plots: Plots | None
-    """None if there are too few events for any figure."""
+    """None if there are too few events for any metric."""
 
 
 def evaluate_predictions(p: Predictions, groups: dict[str, RiskGroupData]) -> Evaluation:
     evidence = assess(p)
     if not evidence.model:
         return Evaluation(evidence, None)
-    followed = {name: assess_groups(grouped) for name, grouped in groups.items()}
-    return Evaluation(evidence.model_copy(update={"risk_groups": followed}), draw(p, groups))
+    risk_groups = {name: assess_groups(grouped) for name, grouped in groups.items()}
+    return Evaluation(
+        evidence.model_copy(update={"risk_groups": risk_groups}), compute_plots(p, groups)
+    )
 
 
 @dataclass(frozen=True)
@@ -59,19 +61,19 @@ class Study:
         cls, spec: Spec, dataset: Dataset, settings: Settings, data: "Tabular | None" = None
     ) -> Self:
         """`data` is where the dataset came from, if not from the spec."""
-        asked, stays = spec.analyses, dataset.rows.patients
+        analyses, stays = spec.analyses, dataset.rows.patients
         if spec.prevalence and (dataset.outcomes.timed or dataset.outcomes.censored.any()):
             message = "A prevalence needs a binary outcome that is known for every row."
             raise SpecError([spec.problem(["prevalence"], message)])
         terms = [
             _terms(dataset.variable(name, spec, ("analyses", "adjust_for", i)))
-            for i, name in enumerate(asked.adjust_for)
+            for i, name in enumerate(analyses.adjust_for)
         ]
-        if asked.stay:
-            labels = dataset.variable(asked.stay, spec, ("analyses", "stay")).cast(pa.string())
+        if analyses.stay:
+            labels = dataset.variable(analyses.stay, spec, ("analyses", "stay")).cast(pa.string())
             stays = Levels.of(labels.fill_null("")).codes * np.int64(len(stays)) + stays
         others = {}
-        for name, outcome in asked.other_outcomes.items():
+        for name, outcome in analyses.other_outcomes.items():
             builder = builder_for(dataset.plan, settings)
             other = builder.outcomes(spec.model_copy(update={"outcome": outcome}), data)
             found = pc.index_in(_keys(dataset.rows), _keys(other.rows)).fill_null(-1)
@@ -99,9 +101,9 @@ class Study:
         once, rows = p.once, held.rows[held.repeat == 0]
         group = quantile_groups(once.risk, self.spec.analyses.risk_groups, once.sample.sampling)
         groups = {MAIN_OUTCOME: RiskGroupData(once.sample, group, self.covariates[rows])}
-        for name, (places, outcomes) in self.others.items():
-            if (known := places[rows] >= 0).any():
-                sample = replace(once.sample[known], outcomes=outcomes[places[rows[known]]])
+        for name, (positions, outcomes) in self.others.items():
+            if (known := positions[rows] >= 0).any():
+                sample = replace(once.sample[known], outcomes=outcomes[positions[rows[known]]])
                 groups[name] = RiskGroupData(sample, group[known], self.covariates[rows[known]])
         return evaluate_predictions(p, groups)
 
@@ -110,9 +112,9 @@ class Study:
         values, found = self.dataset.rows.values, {}
         for baseline in self.dataset.plan.baselines:
             if (column := f"{baseline.column}.reason") in values.column_names:
-                tally = pc.value_counts(values[column].drop_null()).to_pylist()
-                tally.sort(key=lambda line: -line["counts"])
-                found[baseline.name] = {line["values"]: line["counts"] for line in tally}
+                reasons = pc.value_counts(values[column].drop_null()).to_pylist()
+                reasons.sort(key=lambda line: -line["counts"])
+                found[baseline.name] = {line["values"]: line["counts"] for line in reasons}
         return found
 
     def _predictions(self, held: HeldOut, cutoffs: dict[str, Cutoff]) -> Predictions:

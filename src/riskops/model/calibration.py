@@ -1,4 +1,7 @@
-"""A learned correction from a model's raw risks to calibrated ones."""
+"""Recalibration: a fitted map from a model's raw risks to calibrated ones.
+
+Logistic: Cox, Biometrika 1958;45:562. Isotonic: Zadrozny and Elkan, KDD 2002.
+"""
 
 from typing import Literal, Self
 
@@ -12,10 +15,10 @@ from riskops.stats.calibration import log_odds, logistic_fit
 
 Method = Literal["none", "logistic", "isotonic"]
 
-_CLEAR_GAIN = 4.6
+_MIN_LOG_LIKELIHOOD_GAIN = 4.6
 """The gain in log likelihood that two parameters bring by chance one time in a hundred."""
-_ROWS_A_BIN = 50
-_FLAT = 0.01
+_ROWS_PER_BIN = 50
+_FLAT_SLOPE = 0.01
 
 
 class Calibrator(Frozen):
@@ -39,26 +42,30 @@ class Calibrator(Frozen):
         intercept, slope = (term.value for term in logistic_fit(design, event, weight))
         if slope <= 0 and method == "auto":
             # Risks that rank no better than chance say only the event rate. They keep their order.
-            slope, rate = _FLAT, np.average(event, weights=weight)
+            slope, rate = _FLAT_SLOPE, np.average(event, weights=weight)
             intercept = float(np.log(rate / (1 - rate)) - slope * design[:, 1].mean())
         if not slope > 0:
             return cls()
-        line = cls(method="logistic", intercept=intercept, slope=slope)
-        gain = (log_loss(event, risk, weight) - log_loss(event, line(risk), weight)) * len(risk)
-        return line if method == "logistic" or gain > _CLEAR_GAIN else cls()
+        logistic = cls(method="logistic", intercept=intercept, slope=slope)
+        gain = (log_loss(event, risk, weight) - log_loss(event, logistic(risk), weight)) * len(risk)
+        return logistic if method == "logistic" or gain > _MIN_LOG_LIKELIHOOD_GAIN else cls()
 
     @classmethod
     def _isotonic(cls, risk: Floats, event: Bools, weight: Floats) -> Self:
         """Join the centres of the steps: the ranking survives, and no point is one patient's."""
         risk, event, weight = risk[weight > 0], event[weight > 0], weight[weight > 0]
-        bins = min(max(len(risk) // _ROWS_A_BIN, 1), 200)
-        place = np.searchsorted(np.quantile(risk, np.arange(1, bins) / bins), risk)
-        place = np.unique(place, return_inverse=True)[1]
-        mass, raw, cases = (np.bincount(place, weight * values) for values in (1, risk, event))
+        bins = min(max(len(risk) // _ROWS_PER_BIN, 1), 200)
+        bin_index = np.searchsorted(np.quantile(risk, np.arange(1, bins) / bins), risk)
+        bin_index = np.unique(bin_index, return_inverse=True)[1]
+        bin_weight, raw, cases = (
+            np.bincount(bin_index, weight * values) for values in (1, risk, event)
+        )
         # One made-up row at each bin's own risk keeps the curve off 0 and 1.
-        steps = isotonic_regression((cases + raw / mass) / (mass + 1), weights=mass)
+        steps = isotonic_regression(
+            (cases + raw / bin_weight) / (bin_weight + 1), weights=bin_weight
+        )
         starts = steps.blocks[:-1]
-        centres = np.add.reduceat(raw, starts) / np.add.reduceat(mass, starts)
+        centres = np.add.reduceat(raw, starts) / np.add.reduceat(bin_weight, starts)
         return cls(method="isotonic", raw=(0, *centres, 1), calibrated=(0, *steps.x[starts], 1))
 
     def __call__(self, risk: Floats) -> Floats:
@@ -68,5 +75,5 @@ class Calibrator(Frozen):
 
 
 def log_loss(event: Bools, risk: Floats, weight: Floats) -> float:
-    chance = np.where(event, risk, 1 - risk)
-    return float(np.average(-np.log(np.maximum(chance, 1e-12)), weights=weight))
+    likelihood = np.where(event, risk, 1 - risk)
+    return float(np.average(-np.log(np.maximum(likelihood, 1e-12)), weights=weight))

@@ -1,4 +1,4 @@
-"""Made-up rows whose risks are stored with a model, and checked whenever it is loaded."""
+"""Synthetic rows whose risks are stored with a model, and checked whenever it is loaded."""
 
 from typing import Any, Self
 
@@ -23,15 +23,15 @@ class Canary(Frozen):
     risks: tuple[float, ...] = ()
 
     @classmethod
-    def invent(cls, plan: CohortPlan, encoding: Encoding, real: Rows) -> Self:
+    def generate(cls, plan: CohortPlan, encoding: Encoding, development: Rows) -> Self:
         """Draw each input on its own, from round numbers and from levels that many rows share."""
         rng = np.random.default_rng(0)
         inputs = {}
         for name in sorted(plan.required_inputs - set(encoding.sparse)):
-            kind = next(k for k, t in ARROW_TYPES.items() if real.values[name].type == t)
+            kind = next(k for k, t in ARROW_TYPES.items() if development.values[name].type == t)
             inputs[name] = (
                 kind,
-                _draw(Feature(name=name, kind=kind, categorical=kind == "text"), real, rng),
+                _draw(Feature(name=name, kind=kind, categorical=kind == "text"), development, rng),
             )
         sparse = rng.random((_ROWS, len(encoding.sparse))) < 0.1
         return cls(inputs=inputs, sparse=sparse.astype(float).tolist() if encoding.sparse else None)
@@ -42,26 +42,26 @@ class Canary(Frozen):
             for name, (kind, values) in self.inputs.items()
         }
         program = plan.program.only(feature.name for feature in plan.features)
-        nothing = pa.nulls(_ROWS, pa.string())
+        nulls = pa.nulls(_ROWS, pa.string())
         return Rows(
-            id=nothing,
-            subject=nothing,
-            index_time=nothing,
-            values=program.run(pa.table(columns or {"": nothing})),
-            membership=Membership(nothing, nothing),
+            id=nulls,
+            subject=nulls,
+            index_time=nulls,
+            values=program.run(pa.table(columns or {"": nulls})),
+            membership=Membership(nulls, nulls),
             sparse=None if self.sparse is None else csr_array(np.array(self.sparse)),
         )
 
 
-def _draw(input_: Feature, real: Rows, rng: np.random.Generator) -> list[Any]:
+def _draw(input_: Feature, development: Rows, rng: np.random.Generator) -> list[Any]:
     if input_.kind == "time":
         return [f"{year}-06-15" for year in rng.integers(1990, 2030, _ROWS)]
-    seen = fit_feature_encoding(input_, real.values[input_.name])
-    choices: list[Any] = list(seen.levels or [])
+    encoded = fit_feature_encoding(input_, development.values[input_.name])
+    choices: list[Any] = list(encoded.levels or [])
     if input_.kind == "boolean":
         choices = [False, True]
-    elif seen.low is not None and seen.high is not None:
-        choices = [float(f"{x:.2g}") for x in np.linspace(seen.low, seen.high, 11)]
-    if seen.ever_missing or not choices:
+    elif encoded.low is not None and encoded.high is not None:
+        choices = [float(f"{x:.2g}") for x in np.linspace(encoded.low, encoded.high, 11)]
+    if encoded.ever_missing or not choices:
         choices.append(None)
     return [choices[i] for i in rng.integers(len(choices), size=_ROWS)]

@@ -17,7 +17,7 @@ from riskops.core.frozen import Frozen
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.model.matrix import Matrix
 
-_FEW_ROWS = 64
+_MAX_ROWS_FOR_DICT_LOOKUP = 64
 OTHER = 0
 """The code of every level too rare to learn from, or to name in a stored model."""
 
@@ -44,7 +44,9 @@ class EncodedFeature(Frozen):
     def numbers(self, values: pa.ChunkedArray) -> Floats:
         if self.levels is None:
             return np.asarray(values.cast(pa.float64()).to_numpy())
-        if len(values) <= _FEW_ROWS:  # Each call to Arrow costs as much as this many look-ups.
+        if (
+            len(values) <= _MAX_ROWS_FOR_DICT_LOOKUP
+        ):  # Each call to Arrow costs as much as this many look-ups.
             text = values if pa.types.is_string(values.type) else values.cast(pa.string())
             known = self._codes
             return np.array([known.get(level, OTHER) for level in text.to_pylist()], dtype=float)
@@ -56,7 +58,7 @@ class EncodedFeature(Frozen):
 
 
 class Encoding(Frozen):
-    """Learns nothing that a fold could profit from: each fold pools its own rare levels again."""
+    """Leaks nothing into a fold, since each fold pools its own rare levels again."""
 
     dense: tuple[EncodedFeature, ...]
     sparse: tuple[str, ...] = ()
@@ -89,8 +91,10 @@ class Encoding(Frozen):
         for i in self._layout(rows.values.schema)[1]:
             coded[i] = self.dense[i].numbers(table.column(i))
         # Any column of numbers will do to hold the place of one that is filled in afterwards.
-        spare = table.append_column("", [np.zeros(len(rows))])
-        plain = spare.select([len(self.dense) if i in coded else i for i in range(len(self.dense))])
+        padded = table.append_column("", [np.zeros(len(rows))])
+        plain = padded.select(
+            [len(self.dense) if i in coded else i for i in range(len(self.dense))]
+        )
         tensor = one_batch(plain).to_tensor(null_to_nan=True)
         dense = np.require(tensor.to_numpy(), requirements="W")
         for i, numbers in coded.items():
@@ -107,12 +111,12 @@ class Encoding(Frozen):
             if known.equals(schema):
                 return layout
         at = {name: i for i, name in enumerate(schema.names)}
-        places, types = [at[name] for name in self.dense_names], schema.types
+        positions, types = [at[name] for name in self.dense_names], schema.types
         plain = (
             types[p] == pa.float64() and f.levels is None
-            for p, f in zip(places, self.dense, strict=True)
+            for p, f in zip(positions, self.dense, strict=True)
         )
-        layout = places, [i for i, is_plain in enumerate(plain) if not is_plain]
+        layout = positions, [i for i, is_plain in enumerate(plain) if not is_plain]
         self._last_layout[:] = [(schema, layout)]
         return layout
 
@@ -126,7 +130,7 @@ class Encoding(Frozen):
         outside = (matrix.dense < low) | (matrix.dense > high)
         for i in np.flatnonzero(outside.any(axis=0)):
             feature = self.dense[i]
-            how = (
+            description = (
                 f"is outside the training range, {feature.low:g} to {feature.high:g}"
                 if feature.levels is None
                 else "has a category that was unseen or rare in training"
@@ -134,11 +138,11 @@ class Encoding(Frozen):
             code = (
                 FindingCode.OUT_OF_RANGE if feature.levels is None else FindingCode.UNSEEN_CATEGORY
             )
-            yield RowFinding(outside[:, i], code, f"`{feature.name}` {how}")
-        gaps = np.isnan(matrix.dense) & ~ever_missing
-        for i in np.flatnonzero(gaps.any(axis=0)):
+            yield RowFinding(outside[:, i], code, f"`{feature.name}` {description}")
+        missing = np.isnan(matrix.dense) & ~ever_missing
+        for i in np.flatnonzero(missing.any(axis=0)):
             message = f"`{self.dense[i].name}` is missing, as it never was in training"
-            yield RowFinding(gaps[:, i], FindingCode.NEWLY_MISSING, message)
+            yield RowFinding(missing[:, i], FindingCode.NEWLY_MISSING, message)
 
     @cached_property
     def _limits(self) -> tuple[Floats, Floats, Bools]:

@@ -13,20 +13,20 @@ def coefficients(encoding: Encoding, predictor: Predictor) -> dict[str, float]:
 
     Under a Cox loss, the intercept is the logarithm of the baseline hazard by the window's end.
     """
-    line, steps = predictor.fitted, predictor.preprocessor
-    if not isinstance(line, LinearFit):
+    linear, preprocessor = predictor.fitted, predictor.preprocessor
+    if not isinstance(linear, LinearFit):
         return {}
-    names = [encoding.dense[i].name for i in steps.numbers]
-    names += [f"{encoding.dense[i].name} is missing" for i in steps.marked]
-    for category in steps.categories:
+    names = [encoding.dense[i].name for i in preprocessor.numbers]
+    names += [f"{encoding.dense[i].name} is missing" for i in preprocessor.marked]
+    for category in preprocessor.categories:
         names += _levels(encoding.dense[category.column], category)
-    names += [encoding.sparse[i] for i in steps.sparse]
+    names += [encoding.sparse[i] for i in preprocessor.sparse]
     scale = np.ones(len(names))
-    scale[: len(steps.numbers)] = steps.scale
-    scale[len(names) - len(steps.sparse) :] = steps.sparse_scale or ()
-    slopes = line.slopes / scale
-    intercept = line.coefficients.intercept + predictor.link.offset
-    intercept -= slopes[: len(steps.numbers)] @ np.array(steps.centre)
+    scale[: len(preprocessor.numbers)] = preprocessor.scale
+    scale[len(names) - len(preprocessor.sparse) :] = preprocessor.sparse_scale or ()
+    slopes = linear.slopes / scale
+    intercept = linear.coefficients.intercept + predictor.link.offset
+    intercept -= slopes[: len(preprocessor.numbers)] @ np.array(preprocessor.centre)
     return {"(intercept)": float(intercept), **dict(zip(names, slopes.tolist(), strict=True))}
 
 

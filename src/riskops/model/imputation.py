@@ -9,7 +9,8 @@ import numpy as np
 from riskops.core.arrays import Bools, Floats
 from riskops.core.frozen import Frozen
 
-_MAX_ROUNDS = 4
+_MAX_ROUNDS = 2
+"""More rounds impute new rows worse: imputed values carry no noise, so the slopes inflate."""
 _MAX_ROWS = 20_000
 _MIN_ALPHA = 10
 _FALLBACK_ROUNDS = 10

@@ -56,47 +56,55 @@ class LogisticLoss(Loss):
 class CoxLoss(Loss):
     """The partial likelihood with Efron's ties, in linear time.
 
-    A row with a competing event stays in the risk set, weighted by its chance of still being
+    A row with a competing event stays in the risk set, weighted by its probability of still being
     observed (Fine and Gray), so that the model gives the absolute risk of the outcome.
+
+    Efron, J Am Stat Assoc 1977;72:557; Fine and Gray, J Am Stat Assoc 1999;94:496.
     """
 
     def __init__(self, outcomes: Outcomes, weight: Floats) -> None:
         super().__init__(outcomes, weight)
         times, self.rank = np.unique(outcomes.time, return_inverse=True)
-        self.observed = outcomes.observed_until(times)
-        self.lingering = (outcomes.status == COMPETING) / self.observed[self.rank]
+        self.censoring_survival = outcomes.observed_until(times)
+        self.competing_weight = (outcomes.status == COMPETING) / self.censoring_survival[self.rank]
         self.ties = np.sort(self.rank[self.event])
         count = np.bincount(self.ties, minlength=len(times))[self.ties]
-        self.gone = (np.arange(len(self.ties)) - np.searchsorted(self.ties, self.ties)) / count
-        self.mass = self._by_time(weight * self.event)[self.ties] / count
+        self.tie_fraction = (
+            np.arange(len(self.ties)) - np.searchsorted(self.ties, self.ties)
+        ) / count
+        self.event_weight = self._by_time(weight * self.event)[self.ties] / count
 
     def evaluate(self, margin: Floats) -> tuple[float, Floats, Floats]:
         margin = margin - margin.max()
         relative = self.weight * np.exp(margin)
         at_risk = self._at_risk(relative)
-        steps = self.mass / at_risk
-        hazard, spared = (
-            np.bincount(self.ties, s, len(self.observed)) for s in (steps, steps * self.gone)
+        steps = self.event_weight / at_risk
+        hazard, tie_correction = (
+            np.bincount(self.ties, s, len(self.censoring_survival))
+            for s in (steps, steps * self.tie_fraction)
         )
-        after = np.cumsum((hazard * self.observed)[::-1])[::-1] - hazard * self.observed
-        exposure = np.cumsum(hazard)[self.rank] - self.event * spared[self.rank]
-        expected = relative * (exposure + self.lingering * after[self.rank])
-        loss = self.mass @ np.log(at_risk) - (self.weight * self.event) @ margin
+        after = (
+            np.cumsum((hazard * self.censoring_survival)[::-1])[::-1]
+            - hazard * self.censoring_survival
+        )
+        exposure = np.cumsum(hazard)[self.rank] - self.event * tie_correction[self.rank]
+        expected = relative * (exposure + self.competing_weight * after[self.rank])
+        loss = self.event_weight @ np.log(at_risk) - (self.weight * self.event) @ margin
         return float(loss), expected - self.weight * self.event, expected
 
     def link(self, margin: Floats) -> Link:
         """The baseline hazard by the end of the window, from the training rows' margins."""
         top = margin.max()
-        hazard = (self.mass / self._at_risk(self.weight * np.exp(margin - top))).sum()
+        hazard = (self.event_weight / self._at_risk(self.weight * np.exp(margin - top))).sum()
         return Link(scale="hazard", offset=float(np.log(hazard) - top))
 
     def _by_time(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self.rank, values, len(self.observed)))
+        return np.asarray(np.bincount(self.rank, values, len(self.censoring_survival)))
 
     def _at_risk(self, relative: Floats) -> Floats:
         """For each event, the sum of relative hazards over its risk set."""
         remaining = np.cumsum(self._by_time(relative)[::-1])[::-1]
-        lingering = self._by_time(relative * self.lingering)
-        remaining += self.observed * (np.cumsum(lingering) - lingering)
-        failing = self._by_time(relative * self.event)
-        return np.maximum(remaining[self.ties] - self.gone * failing[self.ties], 1e-300)
+        competing_weight = self._by_time(relative * self.competing_weight)
+        remaining += self.censoring_survival * (np.cumsum(competing_weight) - competing_weight)
+        tied_hazard = self._by_time(relative * self.event)
+        return np.maximum(remaining[self.ties] - self.tie_fraction * tied_hazard[self.ties], 1e-300)

@@ -11,7 +11,7 @@ from riskops.core.arrays import Bools, Floats, Ints
 _MAX_DENSE_CELLS = 100_000_000
 
 Design: TypeAlias = Floats | csr_array
-"""What a learner reads."""
+"""The design matrix that a learner reads."""
 
 
 @dataclass(frozen=True)

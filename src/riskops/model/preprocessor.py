@@ -1,4 +1,4 @@
-"""What is learned from a fold's training rows to make a matrix fit for a learner."""
+"""Imputation, scaling and encoding, fitted to a fold's training rows."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,8 +19,8 @@ _MAX_DENSE_INDICATORS = 40
 
 
 @dataclass(frozen=True)
-class Needs:
-    """What a learner cannot do for itself."""
+class InputRequirements:
+    """The preprocessing that a learner needs."""
 
     one_hot: bool = False
     imputed: bool = False
@@ -46,7 +46,7 @@ class Category(Frozen):
 
 
 class Preprocessor(Frozen):
-    """The design holds the numbers, marks of their gaps, the categories and the sparse features."""
+    """The design matrix holds numbers, missing indicators, categories and sparse features."""
 
     numbers: tuple[int, ...]
     marked: tuple[int, ...] = ()
@@ -60,25 +60,31 @@ class Preprocessor(Frozen):
 
     @classmethod
     def fit(
-        cls, matrix: Matrix, needs: Needs, impute: Imputation, chosen: Bools | None = None
+        cls,
+        matrix: Matrix,
+        requirements: InputRequirements,
+        impute: Imputation,
+        selected: Bools | None = None,
     ) -> Self:
-        """Keep the `chosen` features, less those that are constant or repeat an earlier one."""
-        useful = _distinct(matrix, np.ones(matrix.width, dtype=bool) if chosen is None else chosen)
+        """Keep the `selected` features, less those that are constant or repeat an earlier one."""
+        useful = _distinct(
+            matrix, np.ones(matrix.width, dtype=bool) if selected is None else selected
+        )
         dense, sparse = np.split(useful, [matrix.dense.shape[1]])
         numbers = np.flatnonzero(dense & ~matrix.categorical)
         learned: dict[str, Any] = {}
-        if needs.imputed or impute not in ("auto", "none"):
+        if requirements.imputed or impute not in ("auto", "none"):
             values = matrix.dense[:, numbers]
             method = "median" if impute == "auto" or impute == "none" else impute
             learned["imputer"] = Imputer.fit(values, method)
             if impute == "auto":
-                gaps = np.isnan(values).sum(axis=0)
-                learned["marked"] = numbers[gaps >= SMALLEST_COUNT].tolist()
-            if needs.scaled:
+                missing = np.isnan(values).sum(axis=0)
+                learned["marked"] = numbers[missing >= SMALLEST_COUNT].tolist()
+            if requirements.scaled:
                 values = learned["imputer"](values)
                 spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
                 learned |= {"centre": values.mean(axis=0).tolist(), "scale": spread.tolist()}
-        if needs.scaled and matrix.sparse is not None:
+        if requirements.scaled and matrix.sparse is not None:
             # The typical size of a value that is present, so that indicators stay 0 and 1.
             squares, present = (matrix.sparse**2).sum(axis=0), (matrix.sparse != 0).sum(axis=0)
             learned["sparse_scale"] = np.sqrt(squares[sparse] / present[sparse]).tolist()
@@ -88,7 +94,7 @@ class Preprocessor(Frozen):
         return cls(
             numbers=numbers.tolist(),
             categories=tuple(category for category in categories if category.size > 1),
-            one_hot=needs.one_hot,
+            one_hot=requirements.one_hot,
             sparse=np.flatnonzero(sparse).tolist(),
             **learned,
         )
@@ -136,20 +142,23 @@ class Preprocessor(Frozen):
         return hstack([_with_zeros(values), *blocks], format="csr") if blocks else values
 
 
-def _distinct(matrix: Matrix, chosen: Bools) -> Bools:
-    """The chosen features that vary, and that no earlier chosen feature equals."""
-    probe = np.random.default_rng(0).random(len(matrix))
-    gaps = np.isnan(matrix.dense)
+def _distinct(matrix: Matrix, selected: Bools) -> Bools:
+    """The selected features that vary, and that no earlier selected feature equals."""
+    random_weights = np.random.default_rng(0).random(len(matrix))
+    missing = np.isnan(matrix.dense)
     low, high = np.fmin.reduce(matrix.dense), np.fmax.reduce(matrix.dense)
-    varies = (low < high) | (gaps.any(axis=0) & ~gaps.all(axis=0))
+    varies = (low < high) | (missing.any(axis=0) & ~missing.all(axis=0))
     # Equal columns have equal sums under random weights, and others all but never do.
-    sums = np.einsum("i,ij->j", probe, np.where(gaps, -np.pi, matrix.dense)) + matrix.categorical
+    sums = (
+        np.einsum("i,ij->j", random_weights, np.where(missing, -np.pi, matrix.dense))
+        + matrix.categorical
+    )
     if matrix.sparse is not None:
         varies = np.append(
             varies, matrix.sparse.max(axis=0).toarray() > matrix.sparse.min(axis=0).toarray()
         )
-        sums = np.append(sums, matrix.sparse.T @ probe)
-    candidates = np.flatnonzero(chosen & varies)
+        sums = np.append(sums, matrix.sparse.T @ random_weights)
+    candidates = np.flatnonzero(selected & varies)
     _, first = np.unique(sums[candidates], return_index=True)
     return np.isin(np.arange(matrix.width), candidates[first])
 

@@ -78,7 +78,7 @@ class RiskModel:
         cutoffs: dict[str, Cutoff],
         development: Rows,
     ) -> Self:
-        canary = Canary.invent(plan, encoding, development)
+        canary = Canary.generate(plan, encoding, development)
         model = cls(plan, encoding, predictor, cutoffs, canary)
         risks = tuple(model.risk(canary.rows(plan)).tolist())
         return replace(model, canary=canary.model_copy(update={"risks": risks}))

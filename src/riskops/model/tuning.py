@@ -27,7 +27,7 @@ class SearchResult(Frozen):
 
 
 class CurvePoint(Frozen):
-    """Held-out figures, averaged over the outer folds, with fewer patients or variables."""
+    """Held-out metrics, averaged over the outer folds, with fewer patients or variables."""
 
     axis: Literal["patients", "variables"]
     size: int

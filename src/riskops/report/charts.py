@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from riskops.evidence.curves import Curves, Line, Plots
-from riskops.evidence.explanations import Driver
+from riskops.evidence.curves import CurveData, Curves, Plots
+from riskops.evidence.explanations import FeatureEffect
 from riskops.model.cutoffs import Cutoff
 from riskops.model.tuning import CurvePoint, SearchResult
 from riskops.report.svg import Axis, Plot
 
 
 def _sides(plots: Plots) -> list[tuple[str, Curves]]:
-    rival = [("baseline", plots.baseline)] if plots.baseline else []
-    return [*rival, ("model", plots.paired)]
+    first_baseline = [("baseline", plots.baseline)] if plots.baseline else []
+    return [*first_baseline, ("model", plots.paired)]
 
 
 def _share(label: str, *values: float) -> Axis:
@@ -19,7 +19,7 @@ def _share(label: str, *values: float) -> Axis:
 
 
 def roc(plots: Plots) -> Plot:
-    plot = Plot("ROC curve", _share("False alarms (1 - specificity)"), _share("Sensitivity"))
+    plot = Plot("ROC curve", _share("False positive rate (1 - specificity)"), _share("Sensitivity"))
     plot.line([0, 1], [0, 1], "guide")
     for style, curves in _sides(plots):
         plot.line(curves.roc.x, curves.roc.y, style)
@@ -36,26 +36,26 @@ def precision(plots: Plots) -> Plot:
 
 
 def calibration(curves: Curves, style: str = "model") -> Plot:
-    smooth, tenths = curves.calibration, curves.tenths
-    assert smooth and smooth.band and tenths
-    top = max(smooth.x.max(), tenths.x.max(), tenths.y.max())
+    smooth, deciles = curves.calibration, curves.deciles
+    assert smooth and smooth.band and deciles
+    top = max(smooth.x.max(), deciles.x.max(), deciles.y.max())
     plot = Plot("Calibration", _share("Predicted risk", top), _share("Observed risk", top))
     plot.band(smooth.x, *smooth.band, style)
     plot.line([0, 1], [0, 1], "guide")
     plot.line(smooth.x, smooth.y, style)
-    plot.dots(tenths.x, tenths.y, style)
+    plot.dots(deciles.x, deciles.y, style)
     return plot
 
 
-def spread(plots: Plots) -> Plot:
-    ends, shares = plots.spread.x, plots.spread.y
+def risk_histogram(plots: Plots) -> Plot:
+    ends, shares = plots.risk_histogram.x, plots.risk_histogram.y
     plot = Plot("Risks", _share("Predicted risk", ends[-1]), _share("Share of rows", shares.max()))
     plot.bars(ends - ends[0] / 2, shares, 0.85 * ends[0], "model")
     return plot
 
 
-def benefit(plots: Plots, cutoffs: dict[str, Cutoff]) -> Plot:
-    x = Axis.spanning("Risk at which one would act", [0, plots.treat_all.x[-1]], percent=True)
+def net_benefit(plots: Plots, cutoffs: dict[str, Cutoff]) -> Plot:
+    x = Axis.spanning("Risk threshold", [0, plots.treat_all.x[-1]], percent=True)
     y = Axis.spanning("Net benefit per 1,000", [0, 1000 * plots.rate])
     plot = Plot("Decision curves", x, Axis(y.label, -y.high / 10, y.high, y.ticks))
     plot.line([0, 1], [0, 0], "none")
@@ -63,12 +63,12 @@ def benefit(plots: Plots, cutoffs: dict[str, Cutoff]) -> Plot:
     for cutoff in cutoffs.values():
         plot.line([cutoff.risk] * 2, [-y.high, y.high], "marker")
     for style, curves in _sides(plots):
-        if curves.benefit:
-            plot.line(curves.benefit.x, 1000 * curves.benefit.y, style)
+        if curves.net_benefit:
+            plot.line(curves.net_benefit.x, 1000 * curves.net_benefit.y, style)
     return plot
 
 
-def incidence(lines: dict[str, Line], in_days: bool) -> Plot:
+def incidence(lines: dict[str, CurveData], in_days: bool) -> Plot:
     end = max(line.x[-1] for line in lines.values())
     unit, label = (365.25, "Years") if in_days and end > 730 else (1, "Days" if in_days else "Time")
     y = _share("Cumulative incidence", *(line.y[-1] for line in lines.values()))
@@ -78,13 +78,13 @@ def incidence(lines: dict[str, Line], in_days: bool) -> Plot:
     return plot
 
 
-def dependence(driver: Driver, drivers: list[Driver]) -> Plot:
-    """All of `drivers` share one scale, so that their sizes can be compared by eye."""
-    everything = [0, *(value for each in drivers for value in each.dependence.values())]
-    labels, values = list(driver.dependence), np.array(list(driver.dependence.values()))
+def dependence(feature: FeatureEffect, features: list[FeatureEffect]) -> Plot:
+    """All of `features` share one scale, so that their sizes can be compared by eye."""
+    everything = [0, *(value for each in features for value in each.dependence.values())]
+    labels, values = list(feature.dependence), np.array(list(feature.dependence.values()))
     y = Axis.spanning("Mean SHAP value", everything)
     slant = max(map(len, labels)) * len(labels) > 44
-    plot = Plot(driver.name, Axis.of_labels(labels), y, height=260, slant=slant)
+    plot = Plot(feature.name, Axis.of_labels(labels), y, height=260, slant=slant)
     places = np.arange(len(labels))
     for style, rows in (("up", values > 0), ("down", values <= 0)):
         plot.bars(places[rows], values[rows], min(0.7, len(labels) / 7), style)

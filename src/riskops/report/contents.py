@@ -1,4 +1,4 @@
-"""All that a report can show. A section whose part is absent is left out."""
+"""All that a report can show. A section whose content is absent is left out."""
 
 from dataclasses import dataclass, field
 from typing import Self
@@ -35,7 +35,7 @@ class CohortSummary:
     unscored: dict[str, dict[str, int]]
 
     @classmethod
-    def of(cls, study: Study, leading: list[str], development: Ints | None = None) -> Self:
+    def of(cls, study: Study, top_features: list[str], development: Ints | None = None) -> Self:
         dataset = study.dataset
         fitted = slice(None) if development is None else development
         return cls(
@@ -46,7 +46,7 @@ class CohortSummary:
             censored=int(dataset.outcomes.censored.sum()),
             features=len(dataset.plan.features),
             attrition=dataset.attrition,
-            characteristics=characteristics(dataset, leading),
+            characteristics=characteristics(dataset, top_features),
             missing=missingness(dataset),
             unscored=study.unscored(),
         )
@@ -57,7 +57,7 @@ class ReportContents:
     title: str
     kind: str
     basis: str
-    """Where the figures come from, to follow "judged on"."""
+    """Where the metrics come from, to follow "evaluated on"."""
     evidence: Evidence
     plots: Plots | None
     findings: tuple[Finding, ...]

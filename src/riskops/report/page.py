@@ -23,13 +23,15 @@ _UNITS = {"y": "year", "d": "day", "h": "hour", "min": "minute"}
 
 def render_report(contents: ReportContents) -> str:
     page = _templates().get_template("report.html")
-    judged = (contents.evidence, *contents.evidence.external.values())
+    evaluations = (contents.evidence, *contents.evidence.external.values())
     return page.render(
         vars(contents),
         headline=verdict.headline(contents.evidence),
         conclusions=list(verdict.conclusions(contents)),
-        rival=next((name for part in judged for name in part.baselines), None),
-        made=datetime.now(UTC),
+        first_baseline=next(
+            (name for evidence in evaluations for name in evidence.baselines), None
+        ),
+        created_at=datetime.now(UTC),
     )
 
 
@@ -51,8 +53,8 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     pages.filters |= {"count": show_count, "span": _span, "prose": _prose, "small": is_small}
-    pages.filters["departure"] = _departure
-    pages.globals |= {"charts": charts, "labels": LABELS, "key_figures": HEADLINE}
+    pages.filters["exclusion_reason"] = _exclusion_reason
+    pages.globals |= {"charts": charts, "labels": LABELS, "key_metrics": HEADLINE}
     pages.globals |= {"smallest": SMALLEST_COUNT, "main_outcome": MAIN_OUTCOME}
     pages.globals["cautions_for"] = CAUTIONS
     return pages
@@ -63,7 +65,7 @@ def _span(window: timedelta) -> str:
     return f"{number} {_UNITS[unit]}{'s' * (number != '1')}"
 
 
-def _departure(step: AttritionStep) -> str:
+def _exclusion_reason(step: AttritionStep) -> str:
     """An attrition step, in words that follow the number of rows that it removed."""
     if step.criterion is None:
         return f"left out: {step.name}"

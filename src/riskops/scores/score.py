@@ -52,7 +52,7 @@ class Input(Frozen):
             return _label(source)
         return source if self.range else f"CAST(TRY_CAST({_label(source)} AS BOOLEAN) AS DOUBLE)"
 
-    def faults(self, source: str) -> Iterator[tuple[str, str]]:
+    def invalid_conditions(self, source: str) -> Iterator[tuple[str, str]]:
         """Each condition under which the input is unusable, and what to call it."""
         if not self.optional:
             yield f"{source} IS NULL", "is missing"
@@ -112,18 +112,21 @@ class Score(Frozen):
         values = {name: self.inputs[name].value(source) for name, source in sources.items()}
         for term, text in self.terms.items():
             values[term] = _substitute(text, values)
-        unusable = " ".join(f"WHEN {test} THEN NULL" for test, _ in self._faults(given))
+        unusable = " ".join(f"WHEN {test} THEN NULL" for test, _ in self._invalid_conditions(given))
         return f"CASE {unusable} ELSE {_substitute(self.formula, values)} END"
 
     def reason(self, given: Mapping[str, str]) -> str:
         """An expression for why the score does not apply; NULL where it does."""
-        cases = " ".join(f"WHEN {test} THEN {literal(why)}" for test, why in self._faults(given))
+        cases = " ".join(
+            f"WHEN {test} THEN {literal(reason)}"
+            for test, reason in self._invalid_conditions(given)
+        )
         return f"CASE {cases} END"
 
-    def _faults(self, given: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    def _invalid_conditions(self, given: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         for name, source in self._sources(given).items():
-            for test, why in self.inputs[name].faults(source):
-                yield test, f"{name} {why}"
+            for test, reason in self.inputs[name].invalid_conditions(source):
+                yield test, f"{name} {reason}"
 
     def _sources(self, given: Mapping[str, str]) -> dict[str, str]:
         for name in given:

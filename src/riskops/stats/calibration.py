@@ -1,4 +1,8 @@
-"""How close risks come to what happened, on average and as a straight line."""
+"""Calibration metrics: the Brier score, O/E, and the calibration intercept and slope.
+
+Van Calster et al., J Clin Epidemiol 2016;74:167. For a time to event, McLernon et al., Ann Intern
+Med 2023;176:105.
+"""
 
 from dataclasses import replace
 
@@ -10,38 +14,43 @@ from riskops.stats.cox import CoxRegression
 from riskops.stats.estimate import Linearised, ratio
 from riskops.stats.sample import Sample
 
-_EDGE = 1e-12
+_MIN_RISK = 1e-12
 
 
 def log_odds(risk: Floats) -> Floats:
-    return np.asarray(logit(np.clip(risk, _EDGE, 1 - _EDGE)))
+    return np.asarray(logit(np.clip(risk, _MIN_RISK, 1 - _MIN_RISK)))
 
 
 def log_hazard(risk: Floats) -> Floats:
     """The logarithm of the cumulative hazard: a Cox model's linear predictor, but for a shift."""
-    return np.asarray(np.log(-np.log1p(-np.clip(risk, _EDGE, 1 - _EDGE))))
+    return np.asarray(np.log(-np.log1p(-np.clip(risk, _MIN_RISK, 1 - _MIN_RISK))))
 
 
 def brier(event: Bools, risk: Floats, weight: Floats) -> Linearised:
+    """Brier, Mon Weather Rev 1950;78:1. With censoring, Graf et al., Stat Med 1999;18:2529."""
     return ratio(weight * (risk - event) ** 2, weight)
 
 
 def observed_over_expected(sample: Sample, risk: Floats) -> Linearised:
-    """Its logarithm. For a time to event, the variance is the customary one over the events."""
-    figure = (sample.incidence() / sample.mean(risk)).log()
+    """log(O/E). For a time to event, its variance is 1 / events (Poisson)."""
+    metric = (sample.incidence() / sample.mean(risk)).log()
     if sample.outcomes.timed and sample.event.any():
-        return replace(figure, variance=1 / int(sample.event.sum()))
-    return figure
+        return replace(metric, variance=1 / int(sample.event.sum()))
+    return metric
 
 
 def calibration_intercept(sample: Sample, risk: Floats) -> Linearised:
+    """Calibration in the large, with the log odds as an offset (Cox, Biometrika 1958;45:562)."""
     design = np.ones((len(risk), 1))
     return sample.adjusted(logistic_fit(design, sample.event, sample.weight, log_odds(risk))[0])
 
 
 def calibration_slope(sample: Sample, risk: Floats) -> Linearised:
-    """From a Cox model for a time to event with no competing event; else from a logistic one."""
-    if sample.suits_cox:
+    """From a Cox model for a time to event with no competing event; else from a logistic one.
+
+    Cox, Biometrika 1958;45:562; van Houwelingen, Stat Med 2000;19:3401.
+    """
+    if sample.is_survival_without_competing:
         return CoxRegression(sample.outcomes, log_hazard(risk)[:, None]).coefficients()[0]
     design = np.column_stack([np.ones(len(risk)), log_odds(risk)])
     return sample.adjusted(logistic_fit(design, sample.event, sample.weight)[1])

@@ -1,4 +1,7 @@
-"""A Cox model of a few terms, with Efron's ties. A competing event counts as censoring."""
+"""A Cox model of a few terms, with Efron's ties. A competing event counts as censoring.
+
+Cox, J R Stat Soc B 1972;34:187; Efron, J Am Stat Assoc 1977;72:557.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,8 +39,8 @@ class CoxRegression:
         )
         self._first_at_risk = np.searchsorted(time, times)
         self._cases_by = np.searchsorted(time[self._cases], time, side="right")
-        turn = np.arange(len(self._cases)) - self._each(self._heads)
-        self._gone = turn / self._each(self._tied)
+        tie_rank = np.arange(len(self._cases)) - self._per_event(self._heads)
+        self._tie_fraction = tie_rank / self._per_event(self._tied)
 
     def coefficients(self) -> list[Linearised]:
         """Log hazard ratios. They are NaN if the fit does not exist."""
@@ -46,7 +49,7 @@ class CoxRegression:
             return [Linearised.undefined(rows)] * len(self._terms)
         residual = self._exposure(state, state.expected)
         residual -= self._terms * self._exposure(state, np.ones(1))
-        at_time = self._over_ties(state.expected) / self._each(self._tied)
+        at_time = self._over_ties(state.expected) / self._per_event(self._tied)
         residual[:, self._cases] += self._terms[:, self._cases] - at_time
         covariance = np.linalg.inv(self._information(state, np.ones(1)))
         influence = np.empty_like(residual)
@@ -62,15 +65,20 @@ class CoxRegression:
         return np.asarray(-np.expm1(-hazard))
 
     def proportional_hazards_p(self) -> float | None:
-        """The global score test against effects that change with Kaplan-Meier time."""
+        """The global score test against effects that change with Kaplan-Meier time.
+
+        Grambsch and Therneau, Biometrika 1994;81:515.
+        """
         state = self._fit
         if state is None or len(self._tied) < 3:
             return None
         survival = np.cumprod(1 - self._tied / (len(self._order) - self._first_at_risk))
-        clock = self._each(1 - np.concatenate([[1], survival[:-1]]))
-        clock -= clock.mean()
-        score = (self._terms[:, self._cases] - state.expected) @ clock
-        plain, mixed, timed = (self._information(state, clock**power) for power in range(3))
+        time_transform = self._per_event(1 - np.concatenate([[1], survival[:-1]]))
+        time_transform -= time_transform.mean()
+        score = (self._terms[:, self._cases] - state.expected) @ time_transform
+        plain, mixed, timed = (
+            self._information(state, time_transform**power) for power in range(3)
+        )
         variance = timed - mixed @ np.linalg.solve(plain, mixed)
         return float(chdtrc(len(score), score @ np.linalg.pinv(variance) @ score))
 
@@ -82,8 +90,8 @@ class CoxRegression:
             information = self._information(state, np.ones(1))
             if not np.isfinite(information).all():
                 break
-            strengths = np.linalg.eigvalsh(information)
-            if strengths[0] < 1e-12 * max(strengths[-1], 1):
+            eigenvalues = np.linalg.eigvalsh(information)
+            if eigenvalues[0] < 1e-12 * max(eigenvalues[-1], 1):
                 break
             score = (self._terms[:, self._cases] - state.expected).sum(axis=1)
             step = np.linalg.solve(information, score)
@@ -96,23 +104,25 @@ class CoxRegression:
         hazard = np.exp(beta @ self._terms)
         values = np.vstack([hazard, self._terms * hazard])
         remaining = np.cumsum(values[:, ::-1], axis=1)[:, ::-1][:, self._first_at_risk]
-        sums = self._each(remaining) - self._gone * self._over_ties(values[:, self._cases])
+        sums = self._per_event(remaining) - self._tie_fraction * self._over_ties(
+            values[:, self._cases]
+        )
         return _CoxState(beta, hazard, sums[0], sums[1:] / sums[0])
 
-    def _information(self, state: _CoxState, clock: Floats) -> Floats:
-        spread = (self._terms * self._exposure(state, clock)) @ self._terms.T
-        return np.asarray(spread - (state.expected * clock) @ state.expected.T)
+    def _information(self, state: _CoxState, time_transform: Floats) -> Floats:
+        spread = (self._terms * self._exposure(state, time_transform)) @ self._terms.T
+        return np.asarray(spread - (state.expected * time_transform) @ state.expected.T)
 
     def _exposure(self, state: _CoxState, values: Floats) -> Floats:
         """For each row, the sum of a value for each case, times the row's share of that hazard."""
         shares = np.atleast_2d(values / state.at_risk)
         total = np.pad(np.cumsum(shares, axis=1), ((0, 0), (1, 0))).take(self._cases_by, axis=1)
-        total[:, self._cases] -= self._over_ties(shares * self._gone)
+        total[:, self._cases] -= self._over_ties(shares * self._tie_fraction)
         return np.asarray(total * state.hazard)
 
     def _over_ties(self, values: Floats) -> Floats:
         """For each case, the sum over the cases at its time."""
-        return self._each(np.add.reduceat(values, self._heads, axis=-1))
+        return self._per_event(np.add.reduceat(values, self._heads, axis=-1))
 
-    def _each(self, by_time: np.ndarray) -> Floats:
+    def _per_event(self, by_time: np.ndarray) -> Floats:
         return np.repeat(by_time, self._tied, axis=-1)

@@ -1,4 +1,8 @@
-"""What follows from acting on some rows and not on the others."""
+"""Classification metrics and net benefit at a risk threshold.
+
+Vickers and Elkin, Med Decis Making 2006;26:565. With censoring, Vickers et al., BMC Med Inform
+Decis Mak 2008;8:53.
+"""
 
 import numpy as np
 
@@ -9,38 +13,41 @@ from riskops.stats.incidence import LifeTable
 from riskops.stats.sample import Sample
 
 
-def decisions(
+def threshold_metrics(
     sample: Sample, flagged: Bools, cutoff: float, rules_out: bool = False
 ) -> dict[str, Estimate | None]:
     """A rule-out flags the low risks, so there the rows that it leaves are the positives."""
     positive = ~flagged if rules_out else flagged
     share, clusters = sample.mean(positive), sample.clusters
-    caught, missed = sample.incidence(positive), sample.incidence(~positive)
-    false_alarms, spared = share - caught, (1 - share) - missed
+    true_positive, false_negative = sample.incidence(positive), sample.incidence(~positive)
+    false_positive, true_negative = share - true_positive, (1 - share) - false_negative
     proportions = {
-        "sensitivity": (caught / (caught + missed), sample.event),
-        "specificity": (spared / (spared + false_alarms), ~sample.event),
-        "ppv": (caught / share, positive),
-        "npv": (spared / (1 - share), ~positive),
-        "f1": (caught * 2 / (share + caught + missed), positive | sample.event),
+        "sensitivity": (true_positive / (true_positive + false_negative), sample.event),
+        "specificity": (true_negative / (true_negative + false_positive), ~sample.event),
+        "ppv": (true_positive / share, positive),
+        "npv": (true_negative / (1 - share), ~positive),
+        "f1": (
+            true_positive * 2 / (share + true_positive + false_negative),
+            positive | sample.event,
+        ),
         "share_flagged": (1 - share if rules_out else share, np.ones_like(positive)),
-        "events_missed": (missed, np.ones_like(positive)),
+        "events_missed": (false_negative, np.ones_like(positive)),
     }
-    figures = {
-        name: figure.proportion(clusters, among)
-        for name, (figure, rows) in proportions.items()
-        if (among := sample.count_patients(rows)) >= SMALLEST_COUNT
+    metrics = {
+        name: metric.proportion(clusters, denominator)
+        for name, (metric, rows) in proportions.items()
+        if (denominator := sample.count_patients(rows)) >= SMALLEST_COUNT
     }
     if 0 < cutoff < 1:
-        odds, everyone = cutoff / (1 - cutoff), sample.incidence()
-        figures["net_benefit"] = (caught - false_alarms * odds).interval(clusters)
-        figures["net_benefit_treat_all"] = (everyone - (1 - everyone) * odds).interval(clusters)
-    return figures
+        odds, event_rate = cutoff / (1 - cutoff), sample.incidence()
+        metrics["net_benefit"] = (true_positive - false_positive * odds).interval(clusters)
+        metrics["net_benefit_treat_all"] = (event_rate - (1 - event_rate) * odds).interval(clusters)
+    return metrics
 
 
 def net_benefit_curve(sample: Sample, risk: Floats, cutoffs: Floats) -> Floats:
     """The net benefit of treating at or above each of some rising cut-offs."""
     table = LifeTable.of(sample, np.searchsorted(cutoffs, risk, "right"), len(cutoffs) + 1)
-    table = table.and_above()
+    table = table.cumulative_from_top()
     share, rate = table.sizes[1:] / table.sizes[0], table.incidence()[1:, -1]
     return np.asarray(share * (rate - (1 - rate) * cutoffs / (1 - cutoffs)))

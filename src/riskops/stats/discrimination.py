@@ -1,4 +1,4 @@
-"""How well scores rank cases above non-cases."""
+"""Discrimination: AUROC and average precision."""
 
 import numpy as np
 
@@ -12,7 +12,11 @@ def ranks(score: Floats) -> Ints:
 
 
 def auroc(event: Bools, score: Floats, weight: Floats) -> Linearised:
-    """The area under the ROC curve. Ties count a half; the variance is DeLong's."""
+    """The area under the ROC curve. Ties count a half; the variance is DeLong's.
+
+    Hanley and McNeil, Radiology 1982;143:29; DeLong et al., Biometrics 1988;44:837. With censoring
+    weights it is the time-dependent AUC of Blanche et al., Stat Med 2013;32:5381.
+    """
     return ranked_auroc(event, ranks(score), weight)
 
 
@@ -20,10 +24,10 @@ def ranked_auroc(event: Bools, rank: Ints, weight: Floats) -> Linearised:
     cases, others = (np.bincount(rank, weight * side) for side in (event, ~event))
     if not (cases.any() and others.any()):
         return Linearised.undefined(len(event))
-    outranked = (np.cumsum(others) - others / 2) / others.sum()
-    outranking = 1 - (np.cumsum(cases) - cases / 2) / cases.sum()
-    area = float(cases @ outranked / cases.sum())
-    placement = np.where(event, outranked[rank], outranking[rank])
+    event_placement = (np.cumsum(others) - others / 2) / others.sum()
+    non_event_placement = 1 - (np.cumsum(cases) - cases / 2) / cases.sum()
+    area = float(cases @ event_placement / cases.sum())
+    placement = np.where(event, event_placement[rank], non_event_placement[rank])
 
     def divisor(side: Bools, mass: np.ndarray) -> float:
         rows = int(np.count_nonzero(weight[side]))
@@ -34,7 +38,10 @@ def ranked_auroc(event: Bools, rank: Ints, weight: Floats) -> Linearised:
 
 
 def average_precision(event: Bools, rank: Ints, weight: Floats) -> Linearised:
-    """Precision averaged over the cases. Tied rows enter together, and nothing is interpolated."""
+    """Precision averaged over the cases. Tied rows enter together, and nothing is interpolated.
+
+    Manning et al., Introduction to Information Retrieval, 2008, section 8.4.
+    """
     cases, rows = np.bincount(rank, weight * event), np.bincount(rank, weight)
     if not cases.any():
         return Linearised.undefined(len(event))

@@ -21,9 +21,9 @@ class Estimate(Frozen):
 
 @dataclass(frozen=True)
 class Linearised:
-    """A statistic with each row's influence on it, from which every interval follows.
+    """A statistic with its influence function at each row, from which every interval follows.
 
-    Arithmetic carries the influences along by the delta method.
+    Arithmetic propagates the influences by the delta method. Hampel, J Am Stat Assoc 1974;69:383.
     """
 
     value: float
@@ -62,7 +62,7 @@ class Linearised:
         return Linearised(float(np.log(self.value)), self.influence / self.value)
 
     def error(self, patients: Ints | None) -> float:
-        """The standard error. Rows of one patient count as one draw."""
+        """The standard error, clustered by patient (Williams, Biometrics 2000;56:645)."""
         if patients is None and self.variance is not None:
             return float(np.sqrt(self.variance))
         draws = self.influence if patients is None else np.bincount(patients, self.influence)
@@ -86,30 +86,32 @@ class Linearised:
         p = float(2 * ndtr(-abs(self.value) / error)) if error else None
         return interval and interval.model_copy(update={"p": p})
 
-    def proportion(self, patients: Ints | None, among: float) -> Estimate | None:
-        """Wilson's interval at the effective sample size, which stays honest near 0 and 1.
+    def proportion(self, patients: Ints | None, denominator: float) -> Estimate | None:
+        """Wilson's interval at the effective sample size (J Am Stat Assoc 1927;22:209).
 
-        `among` is the number of patients in the denominator, for a share of exactly 0 or 1.
+        `denominator` is the number of patients, which is used for a share of exactly 0 or 1.
         """
-        share, error = within_unit(self.value), self.error(patients)
-        size = share * (1 - share) / error**2 if min(share, 1 - share, error) > 1e-9 else among
+        share, error = clip_to_unit(self.value), self.error(patients)
+        size = (
+            share * (1 - share) / error**2 if min(share, 1 - share, error) > 1e-9 else denominator
+        )
         if not (np.isfinite(self.value) and size > 0):
             return None
-        pull = Z**2 / size
-        centre = (share + pull / 2) / (1 + pull)
-        margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+        shrinkage = Z**2 / size
+        centre = (share + shrinkage / 2) / (1 + shrinkage)
+        margin = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4) / (1 + shrinkage)
         lower, upper = min(centre - margin, share), max(centre + margin, share)
-        return Estimate(estimate=share, lower=within_unit(lower), upper=within_unit(upper))
+        return Estimate(estimate=share, lower=clip_to_unit(lower), upper=clip_to_unit(upper))
 
 
-def within_unit(value: float) -> float:
+def clip_to_unit(value: float) -> float:
     return min(max(float(value), 0.0), 1.0)
 
 
-def ratio(top: Floats, bottom: Floats) -> Linearised:
+def ratio(numerator: Floats, denominator: Floats) -> Linearised:
     """The ratio of two sums."""
-    total = bottom.sum()
+    total = denominator.sum()
     if not total:
-        return Linearised.undefined(len(top))
-    value = top.sum() / total
-    return Linearised(float(value), (top - value * bottom) / total)
+        return Linearised.undefined(len(numerator))
+    value = numerator.sum() / total
+    return Linearised(float(value), (numerator - value * denominator) / total)

@@ -1,4 +1,7 @@
-"""Aalen-Johansen incidence in many groups at once. With no competing event it is Kaplan-Meier."""
+"""Aalen-Johansen incidence in many groups at once. With no competing event it is Kaplan-Meier.
+
+Aalen and Johansen, Scand J Stat 1978;5:141; Kaplan and Meier, J Am Stat Assoc 1958;53:457.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -17,7 +20,7 @@ class LifeTable:
     """For plots: past a thousand distinct times, times are rounded up to quantiles."""
 
     times: Floats
-    leaving: Floats
+    exits: Floats
     """By group, time and status."""
 
     @classmethod
@@ -27,20 +30,20 @@ class LifeTable:
         if len(times) > _MAX_TIMES:
             times = times[np.linspace(0, len(times) - 1, _MAX_TIMES).astype(np.int64)]
         cell = (group * len(times) + np.searchsorted(times, time)) * 3 + sample.outcomes.status
-        leaving = np.bincount(cell, sample.sampling, groups * len(times) * 3)
-        return cls(times, leaving.reshape(groups, len(times), 3).astype(np.float64))
+        exits = np.bincount(cell, sample.sampling, groups * len(times) * 3)
+        return cls(times, exits.reshape(groups, len(times), 3).astype(np.float64))
 
-    def and_above(self) -> Self:
+    def cumulative_from_top(self) -> Self:
         """Each group pooled with all later ones."""
-        return type(self)(self.times, np.cumsum(self.leaving[::-1], axis=0)[::-1])
+        return type(self)(self.times, np.cumsum(self.exits[::-1], axis=0)[::-1])
 
     @property
     def sizes(self) -> Floats:
-        return np.asarray(self.leaving.sum(axis=(1, 2)))
+        return np.asarray(self.exits.sum(axis=(1, 2)))
 
     def incidence(self) -> Floats:
         """By group and time."""
-        censored, events, others = (self.leaving[..., s] for s in (NONE, EVENT, COMPETING))
+        censored, events, others = (self.exits[..., s] for s in (NONE, EVENT, COMPETING))
         at_risk = np.cumsum((censored + events + others)[:, ::-1], axis=1)[:, ::-1].clip(1e-300)
         free = np.cumprod(1 - (events + others) / at_risk, axis=1)
         before = np.pad(free[:, :-1], ((0, 0), (1, 0)), constant_values=1)

@@ -1,4 +1,4 @@
-"""The setting in which statistics are worked out."""
+"""The floating-point and threading context in which statistics are computed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ _LIBRARIES = ThreadpoolController()
 
 @contextmanager
 def numeric_context() -> Iterator[None]:
-    """A figure that does not exist comes out as NaN, with no warning.
+    """A metric that does not exist comes out as NaN, with no warning.
 
     BLAS keeps to one thread: the products here are many and thin, and threads only wait on them.
     """

@@ -46,7 +46,7 @@ class Outcomes:
         return np.equal(self.status, NONE) & (self.time < self.window)
 
     def observed_until(self, times: Floats) -> Floats:
-        """The Kaplan-Meier chance of not being censored before each time.
+        """The Kaplan-Meier probability of not being censored before each time.
 
         At a tied time, events leave the risk set before censorings.
         """
@@ -56,7 +56,10 @@ class Outcomes:
         return curve[np.searchsorted(ends, times, side="left")]
 
     def weights(self) -> Floats:
-        """Inverse probability of censoring: 0 for censored rows, and 1 for all if none is."""
+        """Inverse probability of censoring weights: 0 if censored, and 1 for all if none is.
+
+        Gerds and Schumacher, Biom J 2006;48:1029.
+        """
         censored = self.censored
         if not censored.any():
             return np.ones(len(self))

@@ -10,7 +10,7 @@ from riskops.core.arrays import Floats
 from riskops.stats import calibration
 from riskops.stats.concordance import concordance
 from riskops.stats.discrimination import average_precision, ranked_auroc, ranks
-from riskops.stats.estimate import Estimate, Linearised, ratio, within_unit
+from riskops.stats.estimate import Estimate, Linearised, clip_to_unit, ratio
 from riskops.stats.sample import Sample
 from riskops.stats.smooth import CalibrationCurve, expected_calibration_error
 
@@ -18,13 +18,13 @@ Estimates = dict[str, Estimate]
 """Statistics by name. One that does not exist for these rows is left out."""
 
 
-def existing(figures: dict[str, Estimate | None]) -> Estimates:
-    return {name: figure for name, figure in figures.items() if figure}
+def drop_undefined(metrics: dict[str, Estimate | None]) -> Estimates:
+    return {name: metric for name, metric in metrics.items() if metric}
 
 
 @dataclass(frozen=True)
 class Performance:
-    """Discrimination reads `points`. The rest reads `risk`, and is left out if that has gaps."""
+    """Discrimination reads `points`. The rest reads `risk`, and is left out if any is missing."""
 
     sample: Sample
     points: Floats
@@ -52,31 +52,34 @@ class Performance:
         return found
 
     @cached_property
-    def figures(self) -> Estimates:
+    def metrics(self) -> Estimates:
         sample, risk, clusters = self.sample, self.risk, self.sample.clusters
         scales: dict[str, Callable[[float], float]] = {"scaled_brier": float}
         found = {
-            name: figure.interval(clusters, scales.get(name, within_unit))
-            for name, figure in self.comparable.items()
+            name: metric.interval(clusters, scales.get(name, clip_to_unit))
+            for name, metric in self.comparable.items()
         }
         if self.has_risks:
-            level = calibration.observed_over_expected(sample, risk)
+            log_oe_ratio = calibration.observed_over_expected(sample, risk)
             intercept = calibration.calibration_intercept(sample, risk)
             found |= {
                 "observed_risk": sample.incidence().proportion(clusters, len(sample)),
-                "mean_risk": sample.mean(risk).interval(clusters, within_unit),
-                "oe_ratio": level.interval(clusters, np.exp),
+                "mean_risk": sample.mean(risk).interval(clusters, clip_to_unit),
+                "oe_ratio": log_oe_ratio.interval(clusters, np.exp),
                 "calibration_intercept": intercept.interval(clusters),
                 "calibration_slope": calibration.calibration_slope(sample, risk).interval(clusters),
                 **CalibrationCurve(sample, risk).distances(),
                 "ece": expected_calibration_error(sample, risk),
             }
-        return existing(found)
+        return drop_undefined(found)
 
     def minus(self, other: "Performance") -> Estimates:
-        """Differences on the same rows, with the continuous NRI and the IDI."""
-        ours, theirs = self.comparable, other.comparable
-        found = {name: ours[name] - theirs[name] for name in ours if name in theirs}
+        """Differences on the same rows, with the continuous NRI and the IDI.
+
+        Pencina et al., Stat Med 2008;27:157 (IDI) and 2011;30:11 (continuous NRI).
+        """
+        first, second = self.comparable, other.comparable
+        found = {name: first[name] - second[name] for name in first if name in second}
         if self.has_risks and other.has_risks:
             change = self.risk - other.risk
             up_in_cases, up_in_others = self._by_outcome(np.sign(change))
@@ -87,7 +90,9 @@ class Performance:
                 "nri_non_events": up_in_others * -1,
                 "idi": in_cases - in_others,
             }
-        return existing({name: gap.contrast(self.sample.clusters) for name, gap in found.items()})
+        return drop_undefined(
+            {name: difference.contrast(self.sample.clusters) for name, difference in found.items()}
+        )
 
     def _by_outcome(self, values: Floats) -> tuple[Linearised, Linearised]:
         sample = self.sample

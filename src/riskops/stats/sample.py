@@ -1,4 +1,4 @@
-"""Rows as a sample of patients: how much each counts, and which belong together."""
+"""Rows as a sample of patients, with their weights and their clusters."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,7 +48,7 @@ class Sample:
         return bool(self.outcomes.censored.any())
 
     @cached_property
-    def suits_cox(self) -> bool:
+    def is_survival_without_competing(self) -> bool:
         """Whether one minus the survival curve is the risk."""
         return self.outcomes.timed and not (self.outcomes.status == COMPETING).any()
 
@@ -62,30 +62,30 @@ class Sample:
         return ratio(self.sampling * values, self.sampling)
 
     def incidence(self, rows: Bools | None = None) -> Linearised:
-        """The chance of being among `rows` and having the event by the end of the window.
+        """The probability of being among `rows` and having the event by the end of the window.
 
         With censoring this is their share times their own Kaplan-Meier or Aalen-Johansen risk.
         """
         rows = np.ones(len(self), dtype=bool) if rows is None else rows
         if not self.is_censored or not rows.any():
             return self.mean(self.event & rows)
-        part = self if rows.all() else self[rows]
+        subset = self if rows.all() else self[rows]
         cases, extra = np.zeros((2, len(self)))
-        cases[rows] = part.weight * part.event
-        extra[rows] = part._through_weights(cases[rows] / self.sampling.sum())
+        cases[rows] = subset.weight * subset.event
+        extra[rows] = subset._censoring_influence(cases[rows] / self.sampling.sum())
         plain = ratio(cases, self.sampling)
         return Linearised(plain.value, plain.influence + extra)
 
     def adjusted(self, statistic: Linearised) -> Linearised:
         """A weighted statistic, allowing for the weights having been estimated."""
         if self.is_censored:
-            extra = self._through_weights(statistic.influence)
+            extra = self._censoring_influence(statistic.influence)
             return Linearised(statistic.value, statistic.influence + extra)
         is_plain = (self.sampling == 1).all()
         return statistic if is_plain else Linearised(statistic.value, statistic.influence)
 
-    def _through_weights(self, sensitivity: Floats) -> Floats:
-        """Each row's influence by way of the censoring curve, given what each weight does."""
+    def _censoring_influence(self, sensitivity: Floats) -> Floats:
+        """Each row's influence through the estimated censoring curve."""
         passed, lost, at_risk = self._censorings
         censored = self.outcomes.censored
         by_place = np.bincount(passed, sensitivity * ~censored, len(lost) + 1)
@@ -95,7 +95,7 @@ class Sample:
 
     @cached_property
     def _censorings(self) -> tuple[Ints, Ints, Ints]:
-        """How many censoring times each row was at risk of; and at each, who left, of how many."""
+        """Each row's count of censoring times at risk; and each time's censored and at risk."""
         time, censored = self.outcomes.time, self.outcomes.censored
         ends, lost = np.unique(time[censored], return_counts=True)
         passed = np.searchsorted(ends, time) + censored

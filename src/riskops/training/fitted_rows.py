@@ -1,4 +1,4 @@
-"""Knowing again the rows that a version was fitted to, by hashes in the private store."""
+"""Recognising the rows that a version was fitted to, by hashes in the private store."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -48,7 +48,8 @@ class FittedRows:
         patterns, copies = np.unique(fitted, return_counts=True)
         # Two sites that number their rows alike agree on a row whenever its features agree.
         agreeing = int(copies @ (copies - 1)) / max(len(fitted) * (len(fitted) - 1), 1)
-        # Good and Turing's chance that a new row has features that development saw just once.
+        # The Good-Turing probability that a new row has features that development saw just once
+        # (Good, Biometrika 1953;40:237).
         once = 2 * (copies == 2).sum() / len(fitted)
         return max(
             _excess(self.contains(rows, digests), agreeing, len(fitted)),

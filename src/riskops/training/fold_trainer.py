@@ -17,11 +17,11 @@ from riskops.spec.algorithm import Algorithm
 from riskops.spec.preprocessing import Preprocessing
 from riskops.stats.outcomes import Outcomes
 
-_ENOUGH_NON_CASES = 10_000
-_NON_CASES_A_CASE = 2
-_TRIAL_RATE = 0.12
-_EVENTS_TO_HURRY = 1000
-"""With fewer events, long steps rank the trials wrongly."""
+_MIN_NEGATIVES = 10_000
+_NEGATIVES_PER_EVENT = 2
+_SEARCH_LEARNING_RATE = 0.12
+_MIN_EVENTS_FOR_SEARCH_RATE = 1000
+"""With fewer events, a high learning rate ranks the trials wrongly."""
 
 
 @dataclass(frozen=True)
@@ -39,48 +39,48 @@ class TrainingData:
 
 @dataclass(frozen=True)
 class Subset:
-    """Some rows of a problem. Their censoring weights are worked out from these rows alone."""
+    """Some rows of the training data, with censoring weights estimated from them alone."""
 
-    problem: TrainingData
+    data: TrainingData
     rows: Ints
     outcomes: Outcomes
-    censoring: Floats
-    sampling: Floats
+    censoring_weight: Floats
+    sampling_weight: Floats
     """How many rows each stands for."""
 
     @classmethod
-    def of(cls, problem: TrainingData, rows: Ints) -> Self:
-        outcomes = problem.outcomes[rows]
-        return cls(problem, rows, outcomes, outcomes.weights(), np.ones(len(rows)))
+    def of(cls, data: TrainingData, rows: Ints) -> Self:
+        outcomes = data.outcomes[rows]
+        return cls(data, rows, outcomes, outcomes.weights(), np.ones(len(rows)))
 
     def __getitem__(self, kept: Bools) -> Self:
-        parts = (self.rows, self.outcomes, self.censoring, self.sampling)
-        return type(self)(self.problem, *(part[kept] for part in parts))  # type: ignore[arg-type]
+        fields = (self.rows, self.outcomes, self.censoring_weight, self.sampling_weight)
+        return type(self)(self.data, *(values[kept] for values in fields))  # type: ignore[arg-type]
 
     @property
     def matrix(self) -> Matrix:
-        return self.problem.matrix[self.rows]
+        return self.data.matrix[self.rows]
 
     @property
     def weight(self) -> Floats:
-        return self.censoring * self.sampling
+        return self.censoring_weight * self.sampling_weight
 
     def downsample_negatives(self) -> Self:
         """Every case, and no more non-cases than a search needs, weighted to stand for the rest.
 
         Past a few for each case, non-cases add little. A small cohort keeps them all.
         """
-        spare = np.flatnonzero(self.outcomes.time >= self.outcomes.window)
-        spare = spare[~self.outcomes.event[spare]]
-        wanted = max(_ENOUGH_NON_CASES, _NON_CASES_A_CASE * int(self.outcomes.event.sum()))
-        if len(spare) <= wanted:
+        negatives = np.flatnonzero(self.outcomes.time >= self.outcomes.window)
+        negatives = negatives[~self.outcomes.event[negatives]]
+        sample_size = max(_MIN_NEGATIVES, _NEGATIVES_PER_EVENT * int(self.outcomes.event.sum()))
+        if len(negatives) <= sample_size:
             return self
-        sampling = np.ones(len(self.rows))
-        sampling[spare] = 0
-        sampling[np.random.default_rng(self.problem.seed).choice(spare, wanted, False)] = (
-            len(spare) / wanted
-        )
-        return replace(self, sampling=sampling)[sampling > 0]
+        sampling_weight = np.ones(len(self.rows))
+        sampling_weight[negatives] = 0
+        sampling_weight[
+            np.random.default_rng(self.data.seed).choice(negatives, sample_size, False)
+        ] = len(negatives) / sample_size
+        return replace(self, sampling_weight=sampling_weight)[sampling_weight > 0]
 
 
 @dataclass
@@ -90,47 +90,59 @@ class FoldTrainer:
     algorithm: Algorithm
     train: Subset
     valid: Subset | None = None
-    chosen: Bools | None = None
+    selected: Bools | None = None
     """The features that selection kept."""
     case_weight: float = field(init=False, default=1.0)
 
     def __post_init__(self) -> None:
-        problem, kind = self.train.problem, learner_named(self.algorithm.name)
-        self.timed = problem.outcomes.timed and kind.survival
+        data, learner_class = self.train.data, learner_named(self.algorithm.name)
+        self.timed = data.outcomes.timed and learner_class.survival
         if not self.timed:
-            self.train = self.train[self.train.censoring > 0]
-        if problem.preprocessing.class_weight == "balanced":
+            self.train = self.train[self.train.censoring_weight > 0]
+        if data.preprocessing.class_weight == "balanced":
             event, weight = self.train.outcomes.event, self.train.weight
             self.case_weight = float(weight @ ~event / (weight @ event))
         matrix = self.train.matrix
-        self.steps = Preprocessor.fit(matrix, kind.needs, problem.preprocessing.impute, self.chosen)
-        if not len(self.steps.origins(0)):
+        self.preprocessor = Preprocessor.fit(
+            matrix, learner_class.requirements, data.preprocessing.impute, self.selected
+        )
+        if not len(self.preprocessor.origins(0)):
             raise DataError("No feature varies among the training rows, so nothing can be learned.")
-        train = self._sample(self.train, matrix)
-        self._valid = self._sample(self.valid, self.valid.matrix) if self.valid else None
-        watched = self._valid if self.algorithm.stops_early else None
-        can_hurry = kind.boosted and watched and "learning_rate" not in self.algorithm.space
-        self._hurried = bool(can_hurry) and train.loss.event.sum() >= _EVENTS_TO_HURRY
-        self.learner = kind(train, watched, self.steps.code_columns, problem.seed, problem.threads)
+        train = self._learner_data(self.train, matrix)
+        self._valid = self._learner_data(self.valid, self.valid.matrix) if self.valid else None
+        stopping_data = self._valid if self.algorithm.stops_early else None
+        can_raise_rate = (
+            learner_class.boosted and stopping_data and "learning_rate" not in self.algorithm.space
+        )
+        self._uses_search_rate = (
+            bool(can_raise_rate) and train.loss.event.sum() >= _MIN_EVENTS_FOR_SEARCH_RATE
+        )
+        self.learner = learner_class(
+            train, stopping_data, self.preprocessor.code_columns, data.seed, data.threads
+        )
 
-    def _sample(self, part: Subset, matrix: Matrix) -> LearnerData:
-        design = self.steps.transform(matrix)
+    def _learner_data(self, subset: Subset, matrix: Matrix) -> LearnerData:
+        design = self.preprocessor.transform(matrix)
         if self.timed:
-            return LearnerData(design, CoxLoss(part.outcomes, part.sampling))
-        return LearnerData(design, LogisticLoss(part.outcomes, part.weight, self.case_weight))
+            return LearnerData(design, CoxLoss(subset.outcomes, subset.sampling_weight))
+        return LearnerData(design, LogisticLoss(subset.outcomes, subset.weight, self.case_weight))
 
-    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> Predictor:
-        """With many events, boosted trials take long steps; the kept model takes its own."""
-        haste = max(_TRIAL_RATE / settings["learning_rate"], 1) if self._hurried else 1
-        if haste > 1:
-            settings = settings | {"learning_rate": _TRIAL_RATE}
-        fitted = self.learner.fit(settings, rounds)
-        fitted.rounds = fitted.rounds and round(fitted.rounds * haste)
-        return Predictor(self.algorithm.name, self.steps, fitted, self.learner.link(fitted))
+    def fit(self, hyperparams: Hyperparameters, rounds: int | None = None) -> Predictor:
+        """With many events, boosted trials use a higher learning rate than the final fit."""
+        rate_ratio = (
+            max(_SEARCH_LEARNING_RATE / hyperparams["learning_rate"], 1)
+            if self._uses_search_rate
+            else 1
+        )
+        if rate_ratio > 1:
+            hyperparams = hyperparams | {"learning_rate": _SEARCH_LEARNING_RATE}
+        fitted = self.learner.fit(hyperparams, rounds)
+        fitted.rounds = fitted.rounds and round(fitted.rounds * rate_ratio)
+        return Predictor(self.algorithm.name, self.preprocessor, fitted, self.learner.link(fitted))
 
     def validation_risk(self, predictor: Predictor) -> Floats:
         assert self._valid is not None
-        margin = predictor.fitted.watched
+        margin = predictor.fitted.validation_margin
         if margin is None:
             margin = predictor.fitted.margin(self._valid.design)
         return predictor.link(margin)

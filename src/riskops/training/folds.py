@@ -13,18 +13,17 @@ from riskops.core.masking import SMALLEST_COUNT
 from riskops.spec import Spec
 from riskops.spec.validation import BY_TIME
 
-FINAL = "final"
-
 
 @dataclass(frozen=True)
 class Split:
-    """Rows to develop a model on, and rows to judge it on. The final split tests the holdout."""
+    """Training rows and test rows. The final split tests the holdout."""
 
     name: str
     train: Ints
     test: Ints
     fold: int = 0
     repeat: int = 0
+    is_final: bool = False
 
 
 def stratified_folds(patients: Ints, event: Bools, folds: int, seed: int) -> Ints:
@@ -45,7 +44,7 @@ def plan_splits(spec: Spec, dataset: Dataset) -> list[Split]:
     """The final split, then the outer ones. Refuses a cohort that is too small for them."""
     validation, rows = spec.validation, dataset.rows
     development, holdout = map(np.flatnonzero, split_holdout(spec, rows.patients, rows.index_time))
-    splits = [Split(FINAL, development, holdout)]
+    splits = [Split("final", development, holdout, is_final=True)]
     _require_events(spec, dataset, splits[0])
     for repeat in range(validation.repeats):
         for fold, sides in enumerate(
@@ -95,19 +94,19 @@ def _site_folds(spec: Spec, dataset: Dataset, rows: Ints) -> Ints:
 
 def _require_events(spec: Spec, dataset: Dataset, split: Split) -> None:
     validation, outcomes, patients = spec.validation, dataset.outcomes, dataset.rows.patients
-    is_final = split.name == FINAL
-    least = max(validation.outer, 2) * validation.inner if is_final else validation.inner
+    is_final = split.is_final
+    minimum = max(validation.outer, 2) * validation.inner if is_final else validation.inner
     sides = [
-        ("the development rows" if is_final else f"training in {split.name}", split.train, least)
+        ("the development rows" if is_final else f"training in {split.name}", split.train, minimum)
     ]
     if is_final and validation.holdout:
         sides.append(("the holdout", split.test, SMALLEST_COUNT))
     elif not is_final and not len(split.test):
         raise DataError(f"No row is left to test in {split.name}. Use fewer outer folds.")
     for title, rows, needed in sides:
-        part = outcomes[rows]
-        cases = patients[rows][part.event]
-        others = np.setdiff1d(patients[rows][~part.event & ~part.censored], cases)
+        subset = outcomes[rows]
+        cases = patients[rows][subset.event]
+        others = np.setdiff1d(patients[rows][~subset.event & ~subset.censored], cases)
         for who, count in (("with", len(np.unique(cases))), ("known to be without", len(others))):
             if count < needed and rows is split.test:
                 raise DataError(

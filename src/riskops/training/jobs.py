@@ -11,12 +11,12 @@ from riskops.model.cutoffs import Cutoff
 from riskops.model.tuning import SearchResult
 from riskops.spec import Spec
 from riskops.stats.importance import agreement
-from riskops.training.curves import FoldCurve, curve_points
-from riskops.training.development import develop
+from riskops.training.feature_selection import importance
 from riskops.training.fold_trainer import Subset, TrainingData
-from riskops.training.folds import FINAL, Split
+from riskops.training.folds import Split
+from riskops.training.learning_curves import FoldCurve, curve_points
 from riskops.training.metrics import METRICS
-from riskops.training.selection import importance
+from riskops.training.model_selection import select_model
 
 _ROWS_COMPARED = 300
 
@@ -43,43 +43,43 @@ class JobResult(Frozen):
 
 
 def run_job(
-    spec: Spec, problem: TrainingData, split: Split, tick: Callable[[], None] = lambda: None
+    spec: Spec, data: TrainingData, split: Split, on_trial: Callable[[], None] = lambda: None
 ) -> JobResult:
     """The test rows' outcomes are read only to score what has already been predicted."""
     started = time.time()
-    train, test = Subset.of(problem, split.train), Subset.of(problem, split.test)
-    candidates = develop(spec, train, tick)
-    winner, matrix, is_final = candidates[0], test.matrix, split.name == FINAL
+    train, test = Subset.of(data, split.train), Subset.of(data, split.test)
+    candidates = select_model(spec, train, on_trial)
+    best_candidate, matrix, is_final = candidates[0], test.matrix, split.is_final
     risks = {c.algorithm.title: c.predictor.risk(matrix) for c in candidates}
     event, score = test.outcomes.event, None
     if not is_final and 0 < event.sum() < (test.weight > 0).sum():
         metric = METRICS[spec.validation.metric]
-        score = metric.kernel(event, risks[winner.algorithm.title], test.weight)
+        score = metric.compute(event, risks[best_candidate.algorithm.title], test.weight)
     in_order = sorted(candidates, key=lambda candidate: spec.algorithm.index(candidate.algorithm))
     trials = [trial for candidate in in_order for trial in candidate.trials]
     numbered = tuple(trial.model_copy(update={"number": i}) for i, trial in enumerate(trials))
-    wants_curves, agreed = not is_final and not split.repeat, None
+    wants_curves, importance_agreement = not is_final and not split.repeat, None
     if wants_curves and not split.fold:
-        agreed = agreement(
-            *(importance(winner.predictor, s, _ROWS_COMPARED) for s in (train, test))
+        importance_agreement = agreement(
+            *(importance(best_candidate.predictor, s, _ROWS_COMPARED) for s in (train, test))
         )
     return JobResult(
         search=SearchResult(
             name=split.name,
             trials=numbered,
-            best=numbered[trials.index(winner.best)],
-            calibration=winner.predictor.calibrators[0].method,
+            best=numbered[trials.index(best_candidate.best)],
+            calibration=best_candidate.predictor.calibrators[0].method,
             held_out_score=score,
         ),
         risks={title: risk.tobytes() for title, risk in risks.items()},
         cutoffs={
-            name: Cutoff.fit(rule, winner.inner_risk, train.outcomes.event, train.weight)
+            name: Cutoff.fit(rule, best_candidate.inner_risk, train.outcomes.event, train.weight)
             for name, rule in spec.thresholds.items()
         },
-        curves=curve_points(spec.validation.learning_curves, winner, train, test)
+        curves=curve_points(spec.validation.learning_curves, best_candidate, train, test)
         if wants_curves
         else {},
-        agreement=agreed,
-        predictor=winner.predictor.files() if is_final else {},
+        agreement=importance_agreement,
+        predictor=best_candidate.predictor.files() if is_final else {},
         times=(started, time.time()),
     )

@@ -11,7 +11,7 @@ from riskops.stats.discrimination import auroc
 
 @dataclass(frozen=True)
 class Metric:
-    kernel: Callable[[Bools, Floats, Floats], float]
+    compute: Callable[[Bools, Floats, Floats], float]
     sign: int
     """1 where lower is better, and -1 where higher is."""
 

@@ -1,4 +1,7 @@
-"""Nested cross-validation, and the final fit."""
+"""Nested cross-validation, and the final fit.
+
+Varma and Simon, BMC Bioinformatics 2006;7:91.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,15 +21,15 @@ from riskops.model.learners import learner_named
 from riskops.model.predictor import Predictor
 from riskops.spec import Spec
 from riskops.training.checkpoints import Checkpoints
-from riskops.training.curves import average_curves
+from riskops.training.feature_selection import check_selection
 from riskops.training.fold_trainer import TrainingData
 from riskops.training.folds import Split, plan_splits
 from riskops.training.held_out import held_out
 from riskops.training.jobs import JobResult
+from riskops.training.learning_curves import average_curves
 from riskops.training.results import HeldOut, Training
 from riskops.training.search import count_trials
-from riskops.training.selection import check_selection
-from riskops.training.workers import run_here, run_on_cluster
+from riskops.training.workers import run_locally, run_on_cluster
 
 
 def count_fits(spec: Spec, splits: list[Split]) -> int:
@@ -43,12 +46,26 @@ def train_model(
     checkpoints: Checkpoints | None = None,
     splits: list[Split] | None = None,
 ) -> Training:
-    """The result depends on the spec and the data, and not on where the work runs."""
+    """Run nested cross-validation and fit the final model.
+
+    The result depends on the spec and the data, and not on where the work runs.
+
+    Args:
+        progress: Called with the stage, the trials done and their total.
+        cluster: A Dask scheduler's address. By default, folds run on the local cores.
+        checkpoints: Where finished folds are saved, and resumed from.
+        splits: The final split, then the outer ones. By default, those of `plan_splits`.
+
+    Raises:
+        DataError: There are too few events for the folds, or the final fit did not converge.
+        SpecError: The preprocessing does not suit the features or an algorithm.
+        RiskopsError: Every trial of an algorithm failed, or the cluster did.
+    """
     final, *outer = splits = splits or plan_splits(spec, dataset)
     development = dataset.rows.take(final.train)
     encoding = Encoding.of(dataset.plan.features, development)
     check_selection(spec, encoding.names)
-    problem = TrainingData(
+    data = TrainingData(
         matrix=encoding.matrix(dataset.rows),
         outcomes=dataset.outcomes,
         patients=dataset.rows.patients,
@@ -56,8 +73,8 @@ def train_model(
         preprocessing=spec.preprocessing,
         seed=spec.validation.seed,
     )
-    _check_gaps(spec, problem)
-    results = _run(spec, problem, splits, progress, cluster, checkpoints)
+    _check_missing_values(spec, data)
+    results = _run(spec, data, splits, progress, cluster, checkpoints)
     pooled = _held_out(dataset, [(split, results[split.name]) for split in outer])
     last = results[final.name]
     plan, predictor = (
@@ -82,20 +99,20 @@ def _trials(spec: Spec) -> int:
     return sum(count_trials(algorithm, spec.validation.trials) for algorithm in spec.algorithm)
 
 
-def _check_gaps(spec: Spec, problem: TrainingData) -> None:
+def _check_missing_values(spec: Spec, data: TrainingData) -> None:
     if spec.preprocessing.impute != "none":
         return
-    gaps = np.flatnonzero(np.isnan(problem.matrix.dense).any(axis=0) & ~problem.matrix.categorical)
+    incomplete = np.flatnonzero(np.isnan(data.matrix.dense).any(axis=0) & ~data.matrix.categorical)
     for algorithm in spec.algorithm:
-        if len(gaps) and learner_named(algorithm.name).needs.imputed:
-            name = problem.names[gaps[0]]
+        if len(incomplete) and learner_named(algorithm.name).requirements.imputed:
+            name = data.names[incomplete[0]]
             message = f"{algorithm.name} cannot take missing values, and `{name}` has some."
             raise SpecError([spec.problem(["preprocessing", "impute"], message)])
 
 
 def _run(
     spec: Spec,
-    problem: TrainingData,
+    data: TrainingData,
     splits: list[Split],
     progress: Progress,
     cluster: str | None,
@@ -109,9 +126,9 @@ def _run(
     progress(stage, next(steps), total)
     if waiting := [split for split in splits if split.name not in results]:
         finished = (
-            run_on_cluster(cluster, spec, problem, waiting)
+            run_on_cluster(cluster, spec, data, waiting)
             if cluster
-            else run_here(spec, problem, waiting, lambda: progress(stage, next(steps), total))
+            else run_locally(spec, data, waiting, lambda: progress(stage, next(steps), total))
         )
         for split, result in finished:
             results[split.name] = result

@@ -22,7 +22,7 @@ _STARTUP_TRIALS = 6
 
 
 @dataclass(frozen=True)
-class Tuned:
+class TuningResult:
     trials: list[Trial]
     best: Trial
     predictors: list[Predictor]
@@ -38,25 +38,25 @@ def tune(
     trainers: list[FoldTrainer],
     metric: Metric,
     trials: int,
-    tick: Callable[[], None],
-) -> Tuned:
+    on_trial: Callable[[], None],
+) -> TuningResult:
     """Search with TPE (Bergstra et al., NeurIPS 2011), starting from two sets of defaults.
 
     Raises:
         RiskopsError: Every trial failed.
     """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    seed, trials = trainers[0].train.problem.seed, count_trials(algorithm, trials)
+    seed, trials = trainers[0].train.data.seed, count_trials(algorithm, trials)
     events = [int(trainer.valid.outcomes.event.sum()) for trainer in trainers if trainer.valid]
     pruner = PairedFoldPruner(events, trials)
     sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_STARTUP_TRIALS)
     study = optuna.create_study(sampler=sampler, pruner=pruner)
     space, known = algorithm.space, HYPERPARAMETERS[algorithm.name]
-    usual = {key: _nearest(span, known[key].default) for key, span in space.items()}
+    defaults = {key: _nearest(span, known[key].default) for key, span in space.items()}
     cautious = {
-        key: _nearest(span, known[key].cautious or usual[key]) for key, span in space.items()
+        key: _nearest(span, known[key].cautious or defaults[key]) for key, span in space.items()
     }
-    for start in (usual, cautious):
+    for start in (defaults, cautious):
         study.enqueue_trial(start, skip_if_exists=True)
     distributions = {key: _distribution(span) for key, span in space.items()}
     done: list[Trial] = []
@@ -64,10 +64,10 @@ def tune(
     best_loss = np.inf
     for number in range(trials):
         running = study.ask(distributions)
-        settings = algorithm.settings(running.params)
-        trial = partial(Trial, number=number, algorithm=algorithm.title, settings=settings)
+        hyperparams = algorithm.settings(running.params)
+        trial = partial(Trial, number=number, algorithm=algorithm.title, settings=hyperparams)
         try:
-            losses, predictors = _cross_validate(running, settings, trainers, metric)
+            losses, predictors = _cross_validate(running, hyperparams, trainers, metric)
         except Exception as error:  # Any library may fail on an odd setting; the search goes on.
             study.tell(running, state=optuna.trial.TrialState.FAIL)
             # A library's message can quote a patient's values, and trials are stored.
@@ -83,23 +83,23 @@ def tune(
                 done.append(trial(state="complete", score=metric.sign * loss))
                 if loss < best_loss:
                     best, best_loss = (done[-1], predictors), loss
-        tick()
+        on_trial()
     if best is None:
         raise RiskopsError(f"Every trial of {algorithm.title} failed. The last: {done[-1].error}")
-    return Tuned(done, *best)
+    return TuningResult(done, *best)
 
 
 def _cross_validate(
-    trial: optuna.Trial, settings: Hyperparameters, trainers: list[FoldTrainer], metric: Metric
+    trial: optuna.Trial, hyperparams: Hyperparameters, trainers: list[FoldTrainer], metric: Metric
 ) -> tuple[list[float], list[Predictor]]:
     """The loss and the model of each inner fold, until the trial is pruned."""
     losses, predictors = [], []
     for fold, trainer in enumerate(trainers):
         assert trainer.valid is not None
         event = trainer.valid.outcomes.event
-        predictors.append(trainer.fit(settings))
+        predictors.append(trainer.fit(hyperparams))
         risk = trainer.validation_risk(predictors[-1])
-        losses.append(metric.sign * metric.kernel(event, risk, trainer.valid.weight))
+        losses.append(metric.sign * metric.compute(event, risk, trainer.valid.weight))
         if not np.isfinite(risk).all() or not np.isfinite(losses[-1]):
             raise RiskopsError("The risks or their validation metric are not finite.")
         trial.report(losses[-1], fold)

@@ -15,26 +15,28 @@ from riskops.training.fold_trainer import TrainingData
 from riskops.training.folds import Split
 from riskops.training.jobs import JobResult, run_job
 
-Finished = Iterator[tuple[Split, JobResult]]
+JobResults = Iterator[tuple[Split, JobResult]]
 
 _CONNECT_SECONDS = 15
 
 
-def run_here(
-    spec: Spec, problem: TrainingData, splits: list[Split], tick: Callable[[], None]
-) -> Finished:
+def run_locally(
+    spec: Spec, data: TrainingData, splits: list[Split], on_trial: Callable[[], None]
+) -> JobResults:
     """Threads share the data, and the libraries do their work outside Python's lock."""
     stopping, cores = threading.Event(), cpu_count()
-    problem = replace(problem, threads=max(cores // len(splits), 1))
+    data = replace(data, threads=max(cores // len(splits), 1))
 
-    def tick_or_stop() -> None:
+    def on_trial_or_stop() -> None:
         if stopping.is_set():
             raise CancelledError
-        tick()
+        on_trial()
 
     # A sum that BLAS shares among threads depends on their number.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(cores) as pool:
-        jobs = {pool.submit(run_job, spec, problem, split, tick_or_stop): split for split in splits}
+        jobs = {
+            pool.submit(run_job, spec, data, split, on_trial_or_stop): split for split in splits
+        }
         try:
             for job in as_completed(jobs):
                 yield jobs[job], job.result()
@@ -43,9 +45,7 @@ def run_here(
             pool.shutdown(cancel_futures=True)
 
 
-def run_on_cluster(
-    address: str, spec: Spec, problem: TrainingData, splits: list[Split]
-) -> Finished:
+def run_on_cluster(address: str, spec: Spec, data: TrainingData, splits: list[Split]) -> JobResults:
     try:
         import distributed
     except ImportError:
@@ -60,10 +60,11 @@ def run_on_cluster(
         # As a task's argument the data stays with the scheduler, which sends it to each worker
         # once, and again to one that replaces a lost worker. Scattered data would be lost too.
         warnings.filterwarnings("ignore", "Sending large graph")
-        data = client.submit(_held, problem, pure=False)
+        remote_data = client.submit(_identity, data, pure=False)
         text = spec.resolved().model_dump_json()
         jobs = {
-            client.submit(_remote_job, text, data, split, pure=False): split for split in splits
+            client.submit(_remote_job, text, remote_data, split, pure=False): split
+            for split in splits
         }
         for job in distributed.as_completed(jobs, loop=client.loop):
             try:
@@ -73,10 +74,10 @@ def run_on_cluster(
                 raise RiskopsError(f"The cluster failed on {jobs[job].name}: {cause}.") from None
 
 
-def _held(problem: TrainingData) -> TrainingData:
-    return problem
+def _identity(data: TrainingData) -> TrainingData:
+    return data
 
 
-def _remote_job(spec: str, problem: TrainingData, split: Split) -> JobResult:
+def _remote_job(spec: str, data: TrainingData, split: Split) -> JobResult:
     threadpool_limits(1, "blas")
-    return run_job(Spec.model_validate_json(spec), problem, split)
+    return run_job(Spec.model_validate_json(spec), data, split)

@@ -9,7 +9,7 @@ import numpy as np
 from riskops.core.arrays import Floats
 from riskops.model.losses import CoxLoss, Link, Loss
 from riskops.model.matrix import Design
-from riskops.model.preprocessor import Needs
+from riskops.model.preprocessor import InputRequirements
 
 Hyperparameters = dict[str, float]
 
@@ -27,7 +27,7 @@ class Fitted(ABC):
 
     rounds: int | None = None
     """For a learner that stopped early, how many rounds it kept."""
-    watched: Floats | None = None
+    validation_margin: Floats | None = None
     """The margins of the validation rows, if stopping early gave them for free."""
 
     @abstractmethod
@@ -35,7 +35,7 @@ class Fitted(ABC):
 
     @abstractmethod
     def contributions(self, design: Design) -> Floats:
-        """Each column's part in each row's margin. They add up to it, but for a constant."""
+        """Each column's contribution to each row's margin. They sum to it, up to a constant."""
 
     @abstractmethod
     def dump(self) -> bytes:
@@ -50,7 +50,7 @@ class Fitted(ABC):
 class Learner(ABC):
     """Made once for a fold, so that what every trial shares is prepared once."""
 
-    needs: ClassVar[Needs]
+    requirements: ClassVar[InputRequirements]
     fitted: ClassVar[type[Fitted]]
     survival: ClassVar[bool] = False
     """Whether it can minimise a Cox loss. If not, it classifies at the end of the window."""
@@ -66,7 +66,7 @@ class Learner(ABC):
     """A learner uses more than one only where that cannot change its result."""
 
     @abstractmethod
-    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> Fitted:
+    def fit(self, hyperparams: Hyperparameters, rounds: int | None = None) -> Fitted:
         """Stop early on the validation rows if there are any, or else run for `rounds`."""
 
     def link(self, fitted: Fitted) -> Link:

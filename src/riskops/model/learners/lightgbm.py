@@ -1,4 +1,7 @@
-"""LightGBM's boosted trees."""
+"""LightGBM's boosted trees (Ke et al., NeurIPS 2017).
+
+Contributions are TreeSHAP values (Lundberg et al., Nat Mach Intell 2020;2:56).
+"""
 
 from typing import Any, Self
 
@@ -7,11 +10,11 @@ import numpy as np
 from scipy.sparse import issparse
 
 from riskops.core.arrays import Floats
+from riskops.model.learners.early_stopping import EarlyStopping, patience_for
 from riskops.model.learners.interface import Fitted, Hyperparameters, Learner, LearnerData
-from riskops.model.learners.stopping import Stopper, patience_for
 from riskops.model.losses import CoxLoss
 from riskops.model.matrix import Design, for_boosters
-from riskops.model.preprocessor import Needs
+from riskops.model.preprocessor import InputRequirements
 from riskops.stats.calibration import log_odds
 
 _FIXED: dict[str, Any] = {
@@ -23,8 +26,8 @@ _FIXED: dict[str, Any] = {
     "feature_pre_filter": False,
 }
 _CHECK_EVERY = 3
-_ROWS_FOR_THREADS = 5_000
-_SHARE_FOR_ROWS = 0.65
+_MIN_ROWS_FOR_THREADS = 5_000
+_ROW_WISE_COLUMN_SHARE = 0.65
 """When a tree sees more of the columns than this, summing row by row is the faster way."""
 
 
@@ -40,7 +43,7 @@ class LightGBMTrees(Fitted):
         return self._booster
 
     def margin(self, design: Design) -> Floats:
-        threads = 0 if design.shape[0] > _ROWS_FOR_THREADS else 1
+        threads = 0 if design.shape[0] > _MIN_ROWS_FOR_THREADS else 1
         return np.asarray(
             self.booster.predict(for_boosters(design), raw_score=True, num_threads=threads)
         )
@@ -58,7 +61,7 @@ class LightGBMTrees(Fitted):
 
 
 class LightGBM(Learner):
-    needs = Needs()
+    requirements = InputRequirements()
     fitted = LightGBMTrees
     survival = boosted = True
 
@@ -70,40 +73,40 @@ class LightGBM(Learner):
         self.binned = self._bin(self.train, None)
         self.binned_valid = self._bin(self.valid, self.binned) if self.valid else None
 
-    def _bin(self, sample: LearnerData, like: lgb.Dataset | None) -> lgb.Dataset:
+    def _bin(self, data: LearnerData, reference: lgb.Dataset | None) -> lgb.Dataset:
         return lgb.Dataset(
-            for_boosters(sample.design),
-            sample.loss.event,
-            reference=like,
-            weight=sample.loss.weight,
+            for_boosters(data.design),
+            data.loss.event,
+            reference=reference,
+            weight=data.loss.weight,
             categorical_feature=self.codes,
             params=self.params,
         ).construct()
 
-    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> LightGBMTrees:
-        custom = self.train.loss.derivatives if isinstance(self.train.loss, CoxLoss) else None
-        params = self.params | settings | {"objective": "none" if custom else "binary"}
-        if self.is_sparse or settings["colsample_bytree"] > _SHARE_FOR_ROWS:
+    def fit(self, hyperparams: Hyperparameters, rounds: int | None = None) -> LightGBMTrees:
+        objective = self.train.loss.derivatives if isinstance(self.train.loss, CoxLoss) else None
+        params = self.params | hyperparams | {"objective": "none" if objective else "binary"}
+        if self.is_sparse or hyperparams["colsample_bytree"] > _ROW_WISE_COLUMN_SHARE:
             params |= {"force_row_wise": True, "num_threads": 1}  # Threads would change the sums.
         else:
             params["force_col_wise"] = True
-        params["subsample_freq"] = int(settings["subsample"] < 1)
-        most = int(params.pop("n_estimators"))
-        booster, stopper = lgb.Booster(params, self.binned), None
+        params["subsample_freq"] = int(hyperparams["subsample"] < 1)
+        max_rounds = int(params.pop("n_estimators"))
+        booster, stopping = lgb.Booster(params, self.binned), None
         if self.valid and self.binned_valid:
             booster.add_valid(self.binned_valid, "valid")
-            stopper = Stopper(self.valid.loss, patience_for(settings["learning_rate"]))
-        for done in range(1, min(rounds or most, most) + 1):
-            booster.update(fobj=custom)
-            if stopper and (done % _CHECK_EVERY == 0 or done in (1, most)):
-                margin = _validation_margin(booster, is_risk=not custom)
-                if stopper.should_stop(done, margin):
+            stopping = EarlyStopping(self.valid.loss, patience_for(hyperparams["learning_rate"]))
+        for iteration in range(1, min(rounds or max_rounds, max_rounds) + 1):
+            booster.update(fobj=objective)
+            if stopping and (iteration % _CHECK_EVERY == 0 or iteration in (1, max_rounds)):
+                margin = _validation_margin(booster, is_risk=not objective)
+                if stopping.should_stop(iteration, margin):
                     break
         # The text ends with the run's parameters, among them its number of threads.
-        text = booster.model_to_string(stopper.rounds if stopper else None)
+        text = booster.model_to_string(stopping.rounds if stopping else None)
         trees = LightGBMTrees(text.partition("\nparameters:")[0])
-        if stopper:
-            trees.rounds, trees.watched = stopper.rounds, stopper.margin
+        if stopping:
+            trees.rounds, trees.validation_margin = stopping.rounds, stopping.margin
         return trees
 
 

@@ -2,6 +2,8 @@
 
 One small solver serves both. scikit-learn has no Cox model, and its elastic net cannot start
 from the last trial's answer with a new mix of penalties at this speed.
+
+Zou and Hastie, J R Stat Soc B 2005;67:301.
 """
 
 from typing import Any, Self
@@ -15,7 +17,7 @@ from riskops.core.frozen import Frozen
 from riskops.model.learners.interface import Fitted, Hyperparameters, Learner
 from riskops.model.losses import LogisticLoss
 from riskops.model.matrix import Design
-from riskops.model.preprocessor import Needs
+from riskops.model.preprocessor import InputRequirements
 
 _LOOSE = {"gtol": 1e-3, "ftol": 3e-6, "maxiter": 1000}
 _TIGHT = {"gtol": 1e-8, "ftol": 1e-15, "maxiter": 1000}
@@ -49,7 +51,7 @@ class LinearFit(Fitted):
 class Linear(Learner):
     """Minimises the mean loss + penalty × (l1_ratio × Σ|b| + (1 - l1_ratio) × Σb² / 2)."""
 
-    needs = Needs(one_hot=True, imputed=True, scaled=True)
+    requirements = InputRequirements(one_hot=True, imputed=True, scaled=True)
     fitted = LinearFit
     survival = True
 
@@ -60,20 +62,20 @@ class Linear(Learner):
         rate = np.average(loss.event, weights=loss.weight)
         self.start = np.append(np.zeros(design.shape[1]), np.log(rate / (1 - rate)))
         self.means = design.T @ loss.weight / self.total
-        spread = (design * design).T @ loss.weight / self.total - self.means**2
-        self.curvature = rate * (1 - rate) * np.append(np.maximum(spread, 1e-12), 1)
+        variance = (design * design).T @ loss.weight / self.total - self.means**2
+        self.curvature = rate * (1 - rate) * np.append(np.maximum(variance, 1e-12), 1)
         self.solved: list[tuple[Floats, Floats]] = []
 
-    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> LinearFit:
-        l1 = settings["penalty"] * settings["l1_ratio"]
-        l2 = settings["penalty"] - l1
-        place = np.log(np.array([l1, l2]) + 1e-6)
-        nearest = min(self.solved, key=lambda s: np.abs(s[0] - place).sum(), default=None)
+    def fit(self, hyperparams: Hyperparameters, rounds: int | None = None) -> LinearFit:
+        l1 = hyperparams["penalty"] * hyperparams["l1_ratio"]
+        l2 = hyperparams["penalty"] - l1
+        log_penalties = np.log(np.array([l1, l2]) + 1e-6)
+        nearest = min(self.solved, key=lambda s: np.abs(s[0] - log_penalties).sum(), default=None)
         solution = self._solve(l1, l2, self.start if nearest is None else nearest[1])
         slopes = solution[:-1]
-        if not settings["penalty"] and isinstance(self.train.loss, LogisticLoss):
+        if not hyperparams["penalty"] and isinstance(self.train.loss, LogisticLoss):
             self._refuse_separation(slopes)
-        self.solved.append((place, solution))
+        self.solved.append((log_penalties, solution))
         intercept = solution[-1] - self.means @ slopes
         return LinearFit(
             Coefficients(intercept=intercept, slopes=slopes.tolist(), means=self.means.tolist())
@@ -85,19 +87,21 @@ class Linear(Learner):
         penalised = np.append(np.ones(size - 1), 0)
         # Equal curvature along each axis spares most iterations. Writing each coefficient as a
         # positive part less a negative one makes the L1 term smooth.
-        unit = 1 / np.sqrt(self.curvature + l2 * penalised)
-        pull = np.tile(l1 * penalised * unit, 2)
+        scale = 1 / np.sqrt(self.curvature + l2 * penalised)
+        l1_gradient = np.tile(l1 * penalised * scale, 2)
 
         def objective(x: Floats) -> tuple[float, Floats]:
-            b = unit * (x[:size] - x[size:])
+            b = scale * (x[:size] - x[size:])
             margin = design @ b[:-1] + (b[-1] - self.means @ b[:-1])
-            loss, slope, _ = self.train.loss.evaluate(margin)
-            along = np.append(design.T @ slope - self.means * slope.sum(), slope.sum())
-            gradient = unit * (along / self.total + l2 * penalised * b)
-            value = loss / self.total + l2 * b[:-1] @ b[:-1] / 2 + pull @ x
-            return value, np.concatenate([gradient, -gradient]) + pull
+            loss, row_gradient, _ = self.train.loss.evaluate(margin)
+            loss_gradient = np.append(
+                design.T @ row_gradient - self.means * row_gradient.sum(), row_gradient.sum()
+            )
+            gradient = scale * (loss_gradient / self.total + l2 * penalised * b)
+            value = loss / self.total + l2 * b[:-1] @ b[:-1] / 2 + l1_gradient @ x
+            return value, np.concatenate([gradient, -gradient]) + l1_gradient
 
-        x = np.maximum(np.concatenate([start / unit, -start / unit]), 0)
+        x = np.maximum(np.concatenate([start / scale, -start / scale]), 0)
         # A trial needs its loss to five digits; the model that is kept, its coefficients.
         first, max_gradient = (_LOOSE, 1e-2) if self.valid else (_TIGHT, 1e-5)
         for options in (first, _RETRY | {"gtol": first["gtol"]}):
@@ -107,7 +111,7 @@ class Linear(Learner):
             # The solver reports success when it merely stalls, and failure when rounding stops it
             # at the optimum. The projected gradient is zero at the optimum and nowhere else.
             if np.abs(np.minimum(objective(x)[1], x)).max() <= max_gradient:
-                return np.asarray(unit * (x[:size] - x[size:]))
+                return np.asarray(scale * (x[:size] - x[size:]))
         raise DataError(
             "The linear model did not converge. Raise its `penalty`, or remove features that are "
             "nearly collinear."

@@ -1,4 +1,4 @@
-"""scikit-learn's random forest."""
+"""scikit-learn's random forest (Breiman, Mach Learn 2001;45:5)."""
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -9,48 +9,50 @@ from riskops.model.learners.lightgbm import LightGBMTrees
 from riskops.model.learners.tree_text import Tree, as_lightgbm_text
 from riskops.model.losses import Link
 from riskops.model.matrix import Design, dense_if_small
-from riskops.model.preprocessor import Needs
+from riskops.model.preprocessor import InputRequirements
 from riskops.stats.calibration import log_odds
 
 _TRIAL_TREES = 50
-_MAX_ROWS_A_TREE = 20_000
-_EDGE = 1e-4
+_MAX_ROWS_PER_TREE = 20_000
+_MIN_RISK = 1e-4
 
 
 class Forest(LightGBMTrees):
     """The trees' values add up to a risk, of which the margin is the log odds."""
 
     def margin(self, design: Design) -> Floats:
-        return log_odds(super().margin(design).clip(_EDGE, 1 - _EDGE))
+        return log_odds(super().margin(design).clip(_MIN_RISK, 1 - _MIN_RISK))
 
     def contributions(self, design: Design) -> Floats:
         """Exact SHAP values for the risk, stretched in each row to add up to the margin."""
-        parts, risk = super().contributions(design), super().margin(design)
-        shift = parts.sum(axis=1)
+        shap_values, risk = super().contributions(design), super().margin(design)
+        shift = shap_values.sum(axis=1)
         gain = self.margin(design) - log_odds(risk - shift)
-        stretch: Floats = np.divide(gain, shift, np.ones_like(gain), where=shift != 0)
-        return parts * stretch[:, None]
+        rescale: Floats = np.divide(gain, shift, np.ones_like(gain), where=shift != 0)
+        return shap_values * rescale[:, None]
 
 
 class RandomForest(Learner):
-    needs = Needs(one_hot=True, imputed=True)
+    requirements = InputRequirements(one_hot=True, imputed=True)
     fitted = Forest
 
-    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> Forest:
+    def fit(self, hyperparams: Hyperparameters, rounds: int | None = None) -> Forest:
         design, loss = dense_if_small(self.train.design), self.train.loss
         # More trees only smooth a forest, so a few rank the trials as well as many.
-        trees = min(settings["n_estimators"], _TRIAL_TREES if self.valid else np.inf)
+        trees = min(hyperparams["n_estimators"], _TRIAL_TREES if self.valid else np.inf)
         forest = RandomForestClassifier(
-            **(settings | {"n_estimators": int(trees)}),
-            max_samples=min(design.shape[0], _MAX_ROWS_A_TREE),
+            **(hyperparams | {"n_estimators": int(trees)}),
+            max_samples=min(design.shape[0], _MAX_ROWS_PER_TREE),
             random_state=self.seed,
             n_jobs=self.threads,
         ).fit(design, loss.event, loss.weight)
-        grown = []
+        converted = []
         for tree in (estimator.tree_ for estimator in forest.estimators_):
-            others, cases = tree.value[:, 0].T
-            grown.append(Tree.of(tree, cases / (cases + others * loss.case_weight) / trees))
-        return Forest(as_lightgbm_text(grown, design.shape[1]))
+            non_events, events = tree.value[:, 0].T
+            converted.append(
+                Tree.of(tree, events / (events + non_events * loss.case_weight) / trees)
+            )
+        return Forest(as_lightgbm_text(converted, design.shape[1]))
 
     def link(self, fitted: Fitted) -> Link:
         """Class weights are undone in each leaf: after averaging it would be too late."""

@@ -1,4 +1,4 @@
-"""XGBoost's boosted trees."""
+"""XGBoost's boosted trees (Chen and Guestrin, KDD 2016)."""
 
 from typing import Any, Self
 
@@ -6,11 +6,11 @@ import numpy as np
 import xgboost as xgb
 
 from riskops.core.arrays import Floats
+from riskops.model.learners.early_stopping import EarlyStopping, patience_for
 from riskops.model.learners.interface import Fitted, Hyperparameters, Learner, LearnerData
-from riskops.model.learners.stopping import Stopper, patience_for
 from riskops.model.losses import CoxLoss
 from riskops.model.matrix import Design, for_boosters
-from riskops.model.preprocessor import Needs
+from riskops.model.preprocessor import InputRequirements
 
 _BINS = 64
 _CHECK_EVERY = 3
@@ -40,7 +40,7 @@ class XGBoostTrees(Fitted):
 
 
 class XGBoost(Learner):
-    needs = Needs()
+    requirements = InputRequirements()
     fitted = XGBoostTrees
     survival = boosted = True
 
@@ -49,39 +49,45 @@ class XGBoost(Learner):
         self.binned = self._bin(self.train, None)
         self.binned_valid = self._bin(self.valid, self.binned) if self.valid else None
 
-    def _bin(self, sample: LearnerData, like: xgb.DMatrix | None) -> xgb.DMatrix:
+    def _bin(self, data: LearnerData, reference: xgb.DMatrix | None) -> xgb.DMatrix:
         return xgb.QuantileDMatrix(
-            sample.design,
-            sample.loss.event,
-            weight=sample.loss.weight,
-            ref=like,
+            data.design,
+            data.loss.event,
+            weight=data.loss.weight,
+            ref=reference,
             max_bin=_BINS,
-            feature_types=["c" if i in self.codes else "q" for i in range(sample.design.shape[1])],
+            feature_types=["c" if i in self.codes else "q" for i in range(data.design.shape[1])],
             enable_categorical=True,
             nthread=1,
         )
 
-    def fit(self, settings: Hyperparameters, rounds: int | None = None) -> XGBoostTrees:
+    def fit(self, hyperparams: Hyperparameters, rounds: int | None = None) -> XGBoostTrees:
         loss = self.train.loss
-        custom = loss.derivatives if isinstance(loss, CoxLoss) else None
-        params: dict[str, Any] = {"seed": self.seed, "nthread": 1, "max_bin": _BINS, **settings}
-        if custom:
+        objective = loss.derivatives if isinstance(loss, CoxLoss) else None
+        params: dict[str, Any] = {"seed": self.seed, "nthread": 1, "max_bin": _BINS, **hyperparams}
+        if objective:
             params["base_score"] = 0.0
         else:
             params["objective"] = "binary:logistic"
             params["base_score"] = float(np.average(loss.event, weights=loss.weight))
-        most = int(params.pop("n_estimators"))
+        max_rounds = int(params.pop("n_estimators"))
         booster = xgb.Booster(params, list(filter(None, [self.binned, self.binned_valid])))
-        stopper = self.valid and Stopper(self.valid.loss, patience_for(settings["learning_rate"]))
-        for done in range(1, min(rounds or most, most) + 1):
-            booster.update(self.binned, done - 1, fobj=custom)
-            if stopper and self.binned_valid and (done % _CHECK_EVERY == 0 or done in (1, most)):
+        stopping = self.valid and EarlyStopping(
+            self.valid.loss, patience_for(hyperparams["learning_rate"])
+        )
+        for iteration in range(1, min(rounds or max_rounds, max_rounds) + 1):
+            booster.update(self.binned, iteration - 1, fobj=objective)
+            if (
+                stopping
+                and self.binned_valid
+                and (iteration % _CHECK_EVERY == 0 or iteration in (1, max_rounds))
+            ):
                 margin = booster.predict(self.binned_valid, output_margin=True)
-                if stopper.should_stop(done, margin):
+                if stopping.should_stop(iteration, margin):
                     break
-        trees = XGBoostTrees(booster[: stopper.rounds if stopper else 0])
-        if stopper:
-            trees.rounds, trees.watched = stopper.rounds, stopper.margin
+        trees = XGBoostTrees(booster[: stopping.rounds if stopping else 0])
+        if stopping:
+            trees.rounds, trees.validation_margin = stopping.rounds, stopping.margin
         return trees
 
 

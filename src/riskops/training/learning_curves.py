@@ -1,4 +1,4 @@
-"""Learning curves: the chosen settings, refitted to fewer patients or fewer variables."""
+"""Learning curves: the chosen hyperparameters, refitted to fewer patients or fewer variables."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -8,51 +8,51 @@ import numpy as np
 from riskops.core.errors import DataError
 from riskops.model.tuning import CurvePoint
 from riskops.spec.validation import LearningCurves
-from riskops.training.development import Candidate
+from riskops.training.feature_selection import importance, select_features
 from riskops.training.fold_trainer import FoldTrainer, Subset
 from riskops.training.metrics import METRICS
-from riskops.training.selection import importance, select_features
+from riskops.training.model_selection import Candidate
 
 FoldCurve = dict[str, CurvePoint]
 """One fold's points, by a key that is the same in every fold."""
 
 
 def curve_points(
-    wanted: LearningCurves, winner: Candidate, train: Subset, test: Subset
+    curves: LearningCurves, best_candidate: Candidate, train: Subset, test: Subset
 ) -> FoldCurve:
     points: FoldCurve = {}
     if not 0 < test.outcomes.event.sum() < (test.weight > 0).sum():
         return points
-    for key, axis, size, trainer in _trainers(wanted, winner, train):
-        risk = trainer.fit(winner.best.settings, winner.rounds).risk(test.matrix)
-        figures = {
-            name: METRICS[name].kernel(test.outcomes.event, risk, test.weight)
+    for key, axis, size, trainer in _trainers(curves, best_candidate, train):
+        risk = trainer.fit(best_candidate.best.settings, best_candidate.rounds).risk(test.matrix)
+        metrics = {
+            name: METRICS[name].compute(test.outcomes.event, risk, test.weight)
             for name in ("auroc", "log_loss")
         }
-        points[key] = CurvePoint.model_validate({"axis": axis, "size": size, **figures})
+        points[key] = CurvePoint.model_validate({"axis": axis, "size": size, **metrics})
     return points
 
 
 def _trainers(
-    wanted: LearningCurves, winner: Candidate, train: Subset
+    curves: LearningCurves, best_candidate: Candidate, train: Subset
 ) -> Iterator[tuple[str, str, int, FoldTrainer]]:
-    problem, algorithm = train.problem, winner.algorithm
-    distinct, patient = np.unique(problem.patients[train.rows], return_inverse=True)
-    place = np.random.default_rng(problem.seed).permutation(len(distinct))[patient]
-    for share in sorted({*wanted.patients, 1.0}) if wanted.patients else ():
+    data, algorithm = train.data, best_candidate.algorithm
+    distinct, patient = np.unique(data.patients[train.rows], return_inverse=True)
+    position = np.random.default_rng(data.seed).permutation(len(distinct))[patient]
+    for share in sorted({*curves.patients, 1.0}) if curves.patients else ():
         size = round(share * len(distinct))
-        part = Subset.of(problem, train.rows[place < size])
-        if not 0 < part.outcomes.event.sum() < (part.weight > 0).sum():
+        subset = Subset.of(data, train.rows[position < size])
+        if not 0 < subset.outcomes.event.sum() < (subset.weight > 0).sum():
             raise DataError(f"A share of {share:g} leaves too few events for a learning curve.")
         yield (
             f"patients {share}",
             "patients",
             size,
-            FoldTrainer(algorithm, part, None, select_features(part)),
+            FoldTrainer(algorithm, subset, None, select_features(subset)),
         )
-    if wanted.variables:
-        rank = np.argsort(np.argsort(-importance(winner.predictor, train), kind="stable"))
-        for size in sorted({min(size, len(rank)) for size in wanted.variables}):
+    if curves.variables:
+        rank = np.argsort(np.argsort(-importance(best_candidate.predictor, train), kind="stable"))
+        for size in sorted({min(size, len(rank)) for size in curves.variables}):
             yield (
                 f"variables {size}",
                 "variables",

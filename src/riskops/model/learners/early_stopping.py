@@ -9,24 +9,24 @@ from riskops.model.losses import Loss
 
 
 def patience_for(learning_rate: float) -> int:
-    """Rounds without a gain before boosting stops. Smaller steps earn more of them."""
+    """Rounds without improvement before boosting stops: more at a lower learning rate."""
     return max(5, round(0.8 / learning_rate))
 
 
 @dataclass
-class Stopper:
+class EarlyStopping:
     loss: Loss
     patience: int
     rounds: int = 0
     """The best round so far, counted from 1."""
     margin: Floats | None = None
     """The validation rows' margins in that round."""
-    lowest: float = np.inf
+    best_loss: float = np.inf
 
     def should_stop(self, rounds: int, margin: Floats) -> bool:
         """Note the validation rows' margins after some rounds."""
         margin = margin.astype(np.float64)
         value = self.loss.evaluate(margin)[0]
-        if value < self.lowest:
-            self.lowest, self.rounds, self.margin = value, rounds, margin
+        if value < self.best_loss:
+            self.best_loss, self.rounds, self.margin = value, rounds, margin
         return rounds - self.rounds >= self.patience
