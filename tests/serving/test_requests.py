@@ -1,12 +1,15 @@
 """Reading and answering requests, without a server."""
 
 import asyncio
+import gc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import httpx
 import pytest
 from serving_support import KEY, SPEC, approved, as_sent, sealed, stays
+from starlette.requests import Request
 from support import settings, write_spec
 
 import riskops
@@ -14,10 +17,14 @@ from riskops import DataError, RiskopsError
 from riskops.core.processes import free_port
 from riskops.prediction_log import PredictionLog
 from riskops.registry.client import Registry, Version
-from riskops.serving.http.app import App
+from riskops.serving.http import garbage, limits
+from riskops.serving.http.admission import Admission
+from riskops.serving.http.app import create_app
+from riskops.serving.http.background_tasks import Task
 from riskops.serving.http.endpoints import Endpoints
+from riskops.serving.http.errors import HttpError
 from riskops.serving.http.examples import example_row
-from riskops.serving.http.jobs import Job, answer
+from riskops.serving.http.jobs import Job, score_and_log
 from riskops.serving.scorer import Scorer
 from riskops.sources.tables.columns import Column
 from riskops.sources.tables.json_cells import CellReader
@@ -28,7 +35,9 @@ ROW = as_sent(stays(20))[12]
 
 def answered(bundle, *requests, **how):
     jobs = [Job(rows, "ward", 0, **how) for rows in requests]
-    answer(Scorer(Version("test", 1, "", "", "", ""), bundle, settings()), jobs, PredictionLog())
+    score_and_log(
+        Scorer(Version("test", 1, "", "", "", ""), bundle, settings()), jobs, PredictionLog()
+    )
     return [str(job.error) if job.error else job.predictions for job in jobs]
 
 
@@ -113,7 +122,7 @@ def test_codes_keep_their_zeros_and_the_example_uses_real_levels(tmp_path):
     coded = sealed(
         write_spec(tmp_path, f"{spec}features: [a, code, floor]\nalgorithm: linear", frame)
     )
-    row = example_row(coded)
+    row = example_row(Scorer(Version("test", 1, "", "", "", ""), coded, settings()))
     sent = ([row | {"code": code}] for code in ("250.10", 250.1, 389))
     text, *numbers = answered(coded, *sent)
     assert "category" not in str(text)
@@ -137,7 +146,7 @@ def worker(bundle, monkeypatch):
 
 def predict(worker):
     async def call():
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(App(worker))) as client:
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(create_app(worker))) as client:
             signed = {"Authorization": f"Bearer {KEY}"}
             return await client.post(
                 "http://app/models/test/predict", json={"rows": [ROW]}, headers=signed
@@ -149,7 +158,7 @@ def predict(worker):
 
 def test_the_last_good_version_outlasts_the_registry(worker):
     with mock.patch.object(Registry, "standings", side_effect=RiskopsError("It did not answer.")):
-        worker.background_tasks.attempt("registry", worker.model_cache.refresh)
+        worker.background_tasks.attempt(Task.REGISTRY, worker.model_cache.refresh)
         assert worker.health()["status"] == "degraded"
         assert worker.health()["problems"] == ["It did not answer."]
         assert predict(worker).status_code == 200
@@ -170,3 +179,43 @@ def test_retention_cannot_be_shorter_than_the_outcome_window(bundle):
     )
     with refused, riskops.serve(free_port(), key=KEY, retention="7d"):
         pass
+
+
+def test_an_unexpected_error_is_neither_shown_nor_logged_with_its_message(worker, caplog):
+    with mock.patch.object(worker.batcher, "predict", side_effect=KeyError("mrn-123456")):
+        reply = predict(worker)
+    assert reply.status_code == 500 and "Unexpected KeyError" in caplog.text
+    assert "mrn-" not in reply.text + caplog.text
+
+
+def test_a_stalled_body_times_out_and_frees_its_room(monkeypatch):
+    monkeypatch.setattr(limits, "BODY_SECONDS", 0.01)
+    scope, admission = {"type": "http", "headers": [(b"content-length", b"9")]}, Admission()
+
+    async def read():
+        with admission.reserve(Request(scope, asyncio.Event().wait)) as reservation:
+            assert (admission.requests, admission.bytes) == (1, 9)
+            await reservation.read_body()
+
+    with ThreadPoolExecutor(1) as thread, pytest.raises(HttpError) as raised:
+        thread.submit(asyncio.run, read()).result()
+    assert (raised.value.status, admission.requests, admission.bytes) == (408, 0, 0)
+
+
+def test_long_lived_objects_are_frozen_and_their_cycles_freed_when_idle(monkeypatch):
+    class Cycle:
+        pass
+
+    cycle, collector = Cycle(), garbage.GarbageCollector()
+    cycle.own, alive = cycle, weakref.ref(cycle)
+    try:
+        collector.collect()
+        assert len(gc.get_objects()) < 1000
+        del cycle
+        collector.collect()
+        assert alive()
+        monkeypatch.setattr(garbage, "REPLY_SECONDS", 0)
+        collector.collect()
+        assert not alive()
+    finally:
+        gc.unfreeze()

@@ -20,6 +20,7 @@ from support import post, settings
 
 import riskops
 from riskops.cohort import build_dataset
+from riskops.cohort.events.requests import MAX_EVENTS
 from riskops.core.processes import free_port
 from riskops.prediction_log import PredictionLog
 from riskops.serving.http import limits
@@ -166,7 +167,7 @@ def test_warns_of_a_short_history_and_of_strange_codes(site):
     assert "1 of 2 events have codes that were unseen or rare in training: LOCAL/77" in said[3]
     assert reply["predictions"][0]["reasons"]
     assert site.predict("records", {"time": "2024-03-01", "patient_id": 5})[0] == 422
-    assert site.predict("records", sound | {"events": [event] * (limits.MAX_EVENTS + 1)})[0] == 413
+    assert site.predict("records", sound | {"events": [event] * (MAX_EVENTS + 1)})[0] == 413
 
 
 def test_keys_are_hashed_scoped_and_revocable(site):
@@ -224,9 +225,9 @@ def test_swaps_under_load_fail_no_request(site, bundle):
 
 
 def test_a_challenger_is_scored_silently_or_logged_as_not_scorable(site, bundle, tmp_path):
-    rival = table_bundle(tmp_path, features="[a, noise]")
+    challenger = table_bundle(tmp_path, features="[a, noise]")
     approved(bundle, name="duel")
-    challenging(rival, name="duel")
+    challenging(challenger, name="duel")
     site.serves("duel", 1)
     time.sleep(1.5)
     without = {name: value for name, value in ROW.items() if name != "noise"}
@@ -300,3 +301,23 @@ def test_schemathesis_finds_no_server_error(site, name, tmp_path):
     command += ["--include-method", "POST", "--suppress-health-check", "all"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0, done.stdout[-4000:]
+
+
+def test_every_path_is_routed_by_the_app_and_none_reaches_bentoml_pages(site):
+    for path in ("/docs.json", "/static_content/index.css", "/assets/x", "/docs/", "/models/"):
+        reply = requests.get(site.url + path, headers=SIGNED, allow_redirects=False)
+        assert (reply.status_code, list(reply.json())) == (404, ["error"]), path
+    wrong = site.get("/models/test/predict")
+    assert (wrong.status_code, wrong.headers["allow"]) == (405, "POST")
+    assert wrong.json() == {"error": "Use POST."}
+    assert requests.post(site.url).json() == {"error": "Use GET."}
+    unsigned = requests.get(f"{site.url}/models")
+    assert (unsigned.status_code, unsigned.headers["www-authenticate"]) == (401, "Bearer")
+    predicted = requests.post(
+        f"{site.url}/models/test/predict", json={"rows": [ROW]}, headers=SIGNED
+    )
+    for reply in (wrong, unsigned, predicted, site.get("/"), site.get("/x"), site.get("/metrics")):
+        assert reply.headers["cache-control"] == "no-store"
+        assert reply.headers["x-content-type-options"] == "nosniff"
+        assert reply.headers["content-security-policy"].startswith("default-src 'self'")
+    assert 'model="test",route="predict",status="200"' in site.get("/metrics").text

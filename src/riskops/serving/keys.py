@@ -19,7 +19,7 @@ from riskops.core.settings import VARIABLES, Settings
 FROM_ENVIRONMENT = VARIABLES["api_key"]
 BATCH = "daily batch"
 """Two callers in the log whose names no stored key can take."""
-_SHORTEST = 16
+_MIN_LENGTH = 16
 
 
 class Key(Frozen):
@@ -45,9 +45,9 @@ def digest(secret: bytes) -> str:
 def require_strong(settings: Settings) -> None:
     """The key in the environment is the one that people choose, so the one to be guessed."""
     secret = (settings.api_key or "").strip()
-    if 0 < len(secret) < _SHORTEST:
+    if 0 < len(secret) < _MIN_LENGTH:
         raise RiskopsError(
-            f"Beyond loopback, the key in {FROM_ENVIRONMENT} needs {_SHORTEST} characters. Make "
+            f"Beyond loopback, the key in {FROM_ENVIRONMENT} needs {_MIN_LENGTH} characters. Make "
             "one with `openssl rand -hex 24`, or unset it and use `riskops keys add`."
         )
 

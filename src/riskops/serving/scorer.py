@@ -12,7 +12,7 @@ from riskops.evidence.profile import MISSING
 from riskops.model.risk_model import Scores
 from riskops.registry.client import Version
 
-_USUALLY_MISSING = 0.2
+_MAX_MISSING_SHARE = 0.2
 
 
 class Scorer:
@@ -22,15 +22,19 @@ class Scorer:
         self.version, self.bundle, self.model = version, bundle, bundle.model
         shares = {feature.name: feature.shares[MISSING] for feature in bundle.profile.features}
         names = self.model.encoding.dense_names
-        self._usual = np.array([shares.get(name, 1) <= _USUALLY_MISSING for name in names], bool)
-        self._max_gaps = max(int(self._usual.sum()) // 3, 1)
+        self._usually_present = np.array(
+            [shares.get(name, 1) <= _MAX_MISSING_SHARE for name in names], bool
+        )
+        self._max_missing = max(int(self._usually_present.sum()) // 3, 1)
         self.builder = builder_for(self.model.plan, settings)
 
     def score(self, rows: Rows) -> Scores:
         scores = self.model.score(rows)
-        gappy = (np.isnan(scores.matrix.dense) & self._usual).sum(axis=1) > self._max_gaps
-        if not gappy.any():
+        mostly_missing = (np.isnan(scores.matrix.dense) & self._usually_present).sum(
+            axis=1
+        ) > self._max_missing
+        if not mostly_missing.any():
             return scores
         message = "Too many values are missing: over a third of those that are usually present"
-        finding = RowFinding(gappy, FindingCode.MOSTLY_MISSING, message)
+        finding = RowFinding(mostly_missing, FindingCode.MOSTLY_MISSING, message)
         return replace(scores, findings=[finding, *scores.findings])

@@ -17,7 +17,7 @@ from riskops.serving.keys import BATCH
 from riskops.serving.scorer import Scorer
 from riskops.sources.tables.raw import Tabular
 
-_ROWS_A_COMMIT = 2_000
+_ROWS_PER_COMMIT = 2_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,9 @@ def score_days(scorer: Scorer, days: Days, settings: Settings) -> tuple[Scores, 
         return scorer.score(rows), pa.nulls(len(rows), pa.string())
     with closing(PredictionLog(settings)) as log:
         logged = _append(log, scorer, rows, None)
-        _challenge(log, scorer, days, dict(zip(_episodes(rows), logged, strict=True)), settings)
+        _score_challenger(
+            log, scorer, days, dict(zip(_episodes(rows), logged, strict=True)), settings
+        )
     return scorer.score(rows), pa.array([entry.prediction_id for entry in logged])
 
 
@@ -51,15 +53,15 @@ def _append(
 ) -> list[Logged]:
     """In short commits, so that the endpoint is not kept from the log."""
     logged: list[Logged] = []
-    for start in range(0, len(rows), _ROWS_A_COMMIT):
-        end = min(start + _ROWS_A_COMMIT, len(rows))
+    for start in range(0, len(rows), _ROWS_PER_COMMIT):
+        end = min(start + _ROWS_PER_COMMIT, len(rows))
         scores, callers = scorer.score(rows.take(np.arange(start, end))), [BATCH] * (end - start)
         beside = champions and champions[start:end]
         logged += log.append(scorer.version, scorer.bundle, scores, callers, beside, once=True)
     return logged
 
 
-def _challenge(
+def _score_challenger(
     log: PredictionLog,
     champion: Scorer,
     days: Days,

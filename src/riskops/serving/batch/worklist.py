@@ -5,7 +5,7 @@ from datetime import UTC, datetime, time
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from riskops.cohort import Rows
 from riskops.core.arrays import Floats
@@ -41,9 +41,9 @@ class Worklist:
 
     def page(self) -> str:
         scorer = self._scorer
-        pages = Environment(
-            loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
-        )
+        # The page shares the style sheet of /docs.
+        loader = ChoiceLoader([PackageLoader(__package__), PackageLoader("riskops.serving.http")])
+        pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
         pages.filters |= {"percent": _percent, "shown": _shown}
         return pages.get_template("worklist.html").render(
             version=scorer.version,

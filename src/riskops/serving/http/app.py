@@ -1,153 +1,157 @@
-"""HTTP. A plain ASGI app, since a framework's routing would cost more than the model."""
+"""The Starlette app: its routes, and how an error becomes a reply."""
 
-import asyncio
-import re
 import time
+from collections.abc import Awaitable, Callable, Mapping
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 from prometheus_client import CONTENT_TYPE_LATEST
-from starlette.types import Receive, Scope, Send
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
 
-from riskops.cohort.requests import at_most
 from riskops.core.errors import DataError, TooLargeError
-from riskops.serving.http import limits, metrics
+from riskops.serving.http import metrics
+from riskops.serving.http.admission import Admission
 from riskops.serving.http.endpoints import Endpoints
-from riskops.serving.http.jobs import explained
-from riskops.serving.http.limits import Refusal
+from riskops.serving.http.errors import HttpError, safe_error
 from riskops.serving.http.openapi import openapi_document
+from riskops.serving.keys import Key
 
-_OF_A_MODEL = re.compile(r"/models/([^/]+)/(predict|outcomes|openapi\.json)")
-_PAGES = {
-    "/": ("docs.html", "text/html"),
-    "/docs": ("docs.html", "text/html"),
-    "/docs.js": ("docs.js", "text/javascript"),
-    "/docs.css": ("docs.css", "text/css"),
+Handler = Callable[[Request], Awaitable[Response]]
+
+_HEADERS = {
+    "cache-control": "no-store",
+    "x-content-type-options": "nosniff",
+    "content-security-policy": "default-src 'self'; frame-ancestors 'none'",
 }
-_OTHERS = {*_PAGES, "/models", "/openapi.json", "/health", "/metrics"}
-_ALWAYS = [
-    (b"cache-control", b"no-store"),
-    (b"x-content-type-options", b"nosniff"),
-    (b"content-security-policy", b"default-src 'self'; frame-ancestors 'none'"),
-]
-_WITH_STATUS = {401: (b"www-authenticate", b"Bearer"), 503: (b"retry-after", b"1")}
+_HEADERS_BY_STATUS = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "1"}}
+_JSON = "application/json"
 
 
-class _Reply(NamedTuple):
-    body: bytes
-    status: int = 200
-    kind: str = "application/json"
+def create_app(endpoints: Endpoints) -> Starlette:
+    """One worker's app. BentoML answers `/livez` and `/readyz` itself."""
+    api = _Api(endpoints)
+
+    def route(method: str, path: str, handler: Handler) -> Route:
+        label = path.removeprefix("/models/{name}/")
+        return Route(path, api.instrumented(label, handler), methods=[method], name=label)
+
+    app = Starlette(
+        routes=[
+            route("POST", "/models/{name}/predict", api.predict),
+            route("POST", "/models/{name}/outcomes", api.outcomes),
+            route("GET", "/models/{name}/openapi.json", api.openapi),
+            route("GET", "/openapi.json", api.openapi),
+            route("GET", "/models", api.models),
+            route("GET", "/health", api.health),
+            route("GET", "/metrics", api.metrics),
+            route("GET", "/", _static("docs.html", "text/html")),
+            route("GET", "/docs", _static("docs.html", "text/html")),
+            route("GET", "/docs.js", _static("docs.js", "text/javascript")),
+            route("GET", "/docs.css", _static("docs.css", "text/css")),
+        ],
+        exception_handlers={HTTPException: _no_route},
+    )
+    app.router.redirect_slashes = False  # A redirect would echo the caller's path and host.
+    return app
 
 
-class App:
+class _Api:
     def __init__(self, endpoints: Endpoints) -> None:
-        self._endpoints = endpoints
-        self._requests = self._bytes = 0
+        self._endpoints, self._admission = endpoints, Admission()
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started, match = time.perf_counter(), _OF_A_MODEL.fullmatch(scope["path"])
-        name, route = match.groups() if match else ("", scope["path"])
-        method = "POST" if route in ("predict", "outcomes") else "GET"
-        try:
-            if not match and route not in _OTHERS:
-                route = ""
-                raise Refusal(404, "There is nothing at that path. The routes are listed at /docs.")
-            if scope["method"] != method:
-                raise Refusal(405, f"Use {method}.")
-            headers = dict(scope["headers"])
-            if method == "POST":
-                reply = await self._post(name, route, headers, receive)
-            else:
-                reply = self._get(name, route, headers)
-        except Exception as error:
-            reply = _refused(error)
-        sent = [
-            (b"content-type", reply.kind.encode()),
-            (b"content-length", b"%d" % len(reply.body)),
-        ]
-        if reply.status == 405:
-            sent.append((b"allow", method.encode()))
-        elif reply.status in _WITH_STATUS:
-            sent.append(_WITH_STATUS[reply.status])
-        await send(
-            {"type": "http.response.start", "status": reply.status, "headers": sent + _ALWAYS}
-        )
-        await send({"type": "http.response.body", "body": reply.body})
-        model = name if name in self._endpoints.model_cache.served else ""
-        metrics.request_seconds(model, route, reply.status).observe(time.perf_counter() - started)
+    def instrumented(self, route: str, handler: Handler) -> Handler:
+        """Time the handler, and answer its errors. Starlette would log their messages."""
 
-    def _get(self, name: str, route: str, headers: dict[bytes, bytes]) -> _Reply:
-        endpoints = self._endpoints
-        if route in _PAGES:
-            file, kind = _PAGES[route]
-            content = files(__package__).joinpath("templates", file).read_bytes()
-            return _Reply(content, kind=f"{kind}; charset=utf-8")
-        if route == "/health":
-            return _json(endpoints.health(), 200 if endpoints.is_ready() else 503)
-        if route == "/metrics":
-            health = endpoints.health()
-            text = metrics.exposition(health["models"], len(health["problems"]))
-            return _Reply(text, kind=CONTENT_TYPE_LATEST)
-        key = endpoints.caller(headers.get(b"authorization", b""))
-        if route == "/models":
-            return _json(endpoints.models(key))
-        served = [endpoints.served(key, name)] if name else endpoints.open_to(key).values()
+        async def endpoint(request: Request) -> Response:
+            started = time.perf_counter()
+            try:
+                response = await handler(request)
+            except Exception as error:
+                response = _error_response(error)
+            name = request.path_params.get("name")
+            model = name if name in self._endpoints.model_cache.served else ""
+            seconds = time.perf_counter() - started
+            metrics.request_seconds(model, route, response.status_code).observe(seconds)
+            return response
+
+        return endpoint
+
+    async def predict(self, request: Request) -> Response:
+        endpoints, key = self._endpoints, self._key(request)
+        with self._admission.reserve(request) as reservation:
+            body = await reservation.read_body()
+            served = endpoints.served(key, request.path_params["name"])
+            return Response(await endpoints.predict(served, body, key), 200, _HEADERS, _JSON)
+
+    async def outcomes(self, request: Request) -> Response:
+        endpoints, key, name = self._endpoints, self._key(request), request.path_params["name"]
+        with self._admission.reserve(request) as reservation:
+            body = await reservation.read_body()
+            in_thread = endpoints.batcher.in_thread
+            return _json(await in_thread(lambda: endpoints.record_outcomes(name, body, key)))
+
+    async def openapi(self, request: Request) -> Response:
+        endpoints, key, name = self._endpoints, self._key(request), request.path_params.get("name")
+        served = [endpoints.served(key, name)] if name else endpoints.allowed_models(key).values()
         return _json(openapi_document([each.champion for each in served]))
 
-    async def _post(
-        self, name: str, route: str, headers: dict[bytes, bytes], receive: Receive
-    ) -> _Reply:
-        """Room is reserved before the body is read, so memory is bounded under any load."""
-        endpoints = self._endpoints
-        key = endpoints.caller(headers.get(b"authorization", b""))
-        size = int(headers.get(b"content-length", 0))
-        at_most(size, limits.MAX_BYTES, "bytes")
-        if self._requests >= limits.MAX_REQUESTS:
-            raise limits.overloaded()
-        chunks, held, arrived, more = [], 0, 0, True
-        self._requests += 1
-        try:
-            async with asyncio.timeout(limits.BODY_SECONDS):
-                while more:
-                    held += self._reserve(max(size, arrived) - held)
-                    message = await receive()
-                    if message["type"] != "http.request":
-                        raise Refusal(400, "The request was cut short.")
-                    chunks.append(message.get("body", b""))
-                    arrived, more = arrived + len(chunks[-1]), message.get("more_body", False)
-                    at_most(arrived, limits.MAX_BYTES, "bytes")
-            held += self._reserve(arrived - held)
-            body = b"".join(chunks)
-            chunks.clear()
-            if route == "predict":
-                return _Reply(await endpoints.predict(endpoints.served(key, name), body, key))
-            return _json(
-                await endpoints.batcher.in_thread(
-                    lambda: endpoints.record_outcomes(name, body, key)
-                )
-            )
-        except TimeoutError:
-            raise Refusal(408, f"The body took over {limits.BODY_SECONDS} s to arrive.") from None
-        finally:
-            self._requests -= 1
-            self._bytes -= held
+    async def models(self, request: Request) -> Response:
+        return _json(self._endpoints.models(self._key(request)))
 
-    def _reserve(self, more: int) -> int:
-        if self._bytes + more > limits.MAX_BYTES_HELD:
-            raise limits.overloaded()
-        self._bytes += more
-        return more
+    async def health(self, _: Request) -> Response:
+        return _json(self._endpoints.health(), 200 if self._endpoints.is_ready() else 503)
+
+    async def metrics(self, _: Request) -> Response:
+        health = self._endpoints.health()
+        text = metrics.exposition(health["models"], len(health["problems"]))
+        return Response(text, 200, _HEADERS, CONTENT_TYPE_LATEST)
+
+    def _key(self, request: Request) -> Key:
+        header = request.headers.get("authorization", "")
+        return self._endpoints.authenticate(header.encode("latin-1"))
 
 
-def _json(content: dict[str, Any], status: int = 200) -> _Reply:
-    return _Reply(orjson.dumps(content), status)
+def _static(file: str, media_type: str) -> Handler:
+    content = files(__package__).joinpath("templates", file).read_bytes()
+
+    async def page(_: Request) -> Response:
+        return Response(content, 200, _HEADERS, media_type)
+
+    return page
 
 
-def _refused(error: Exception) -> _Reply:
+async def _no_route(_: Request, error: Exception) -> Response:
+    """The router's own 404 and 405, in the form of every other error."""
+    assert isinstance(error, HTTPException)
+    message = "There is nothing at that path. The routes are listed at /docs."
+    if error.status_code == 405:
+        allowed = (error.headers or {})["Allow"].split(", ")
+        message = f"Use {min(allowed)}."
+    metrics.request_seconds("", "", error.status_code).observe(0)
+    return _json({"error": message}, error.status_code, error.headers)
+
+
+def _json(
+    content: dict[str, Any], status: int = 200, headers: Mapping[str, str] | None = None
+) -> Response:
+    every = {**_HEADERS, **_HEADERS_BY_STATUS.get(status, {}), **(headers or {})}
+    return Response(orjson.dumps(content), status, every, _JSON)
+
+
+def _error_response(error: Exception) -> Response:
     """What is neither the caller's fault nor a bug is a part of the service that is down."""
-    known = explained(error)
-    usual = (
-        413 if isinstance(known, TooLargeError) else 422 if isinstance(known, DataError) else 503
-    )
-    return _json({"error": str(known)}, known.status if isinstance(known, Refusal) else usual)
+    match safe := safe_error(error):
+        case HttpError():
+            status = safe.status
+        case TooLargeError():
+            status = 413
+        case DataError():
+            status = 422
+        case _:
+            status = 503
+    return _json({"error": str(safe)}, status)

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 import orjson
 
 from riskops.prediction_log import PredictionLog
-from riskops.serving.http.jobs import Job, answer
-from riskops.serving.http.limits import MAX_LONG_REQUESTS, overloaded
+from riskops.serving.http.errors import overloaded
+from riskops.serving.http.jobs import Job, score_and_log
+from riskops.serving.http.limits import MAX_LONG_REQUESTS
 from riskops.serving.http.model_cache import Served
-from riskops.serving.http.request_body import read_body
+from riskops.serving.http.request_body import parse_body
 from riskops.serving.http.shadow import Shadow
 from riskops.serving.scorer import Scorer
 
@@ -19,12 +20,14 @@ T = TypeVar("T")
 _SHORT_BYTES = 1 << 16
 _SHORT_ROWS = 32
 _THREADS = 3
+_LOOP_TURNS = 4
+"""Enough for a request that has reached the socket to pass through the server and BentoML."""
 
 
 class Batcher:
     """Short requests that arrive together share one pass and one commit, on the event loop.
 
-    Nothing waits for a batch to fill: it is whatever came in during the last pass. Long requests
+    Nothing waits for a batch to fill: it is whatever has already arrived. Long requests
     go to threads, so that they hold up no short one.
     """
 
@@ -37,13 +40,13 @@ class Batcher:
     async def predict(self, served: Served, body: bytes, caller: str) -> tuple[int, bytes]:
         """The number of predictions, and the reply."""
         if len(body) > _SHORT_BYTES or not served.champion.builder.is_quick:
-            return await self.in_thread(lambda: self._alone(served, _job(body, caller)))
+            return await self.in_thread(lambda: self._score_alone(served, _job(body, caller)))
         job = _job(body, caller)
-        if job.wants_reasons or len(job.sent) > _SHORT_ROWS:
-            return await self.in_thread(lambda: self._alone(served, job))
+        if job.wants_reasons or len(job.rows) > _SHORT_ROWS:
+            return await self.in_thread(lambda: self._score_alone(served, job))
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            loop.call_soon(self._flush)
+            loop.call_soon(self._flush_after, _LOOP_TURNS)
         done = loop.create_future()
         self._waiting.setdefault(served.champion, []).append((job, done))
         await done
@@ -61,28 +64,35 @@ class Batcher:
     def close(self) -> None:
         self._threads.shutdown()
 
+    def _flush_after(self, turns: int) -> None:
+        """An idle turn of the event loop takes microseconds, and a second pass a millisecond."""
+        if turns:
+            asyncio.get_running_loop().call_soon(self._flush_after, turns - 1)
+        else:
+            self._flush()
+
     def _flush(self) -> None:
         waiting, self._waiting = self._waiting, {}
         for scorer, entries in waiting.items():
-            answer(scorer, [job for job, _ in entries], self._log)
+            score_and_log(scorer, [job for job, _ in entries], self._log)
             for _, done in entries:
                 if not done.cancelled():
                     done.set_result(None)
 
-    def _alone(self, served: Served, job: Job) -> tuple[int, bytes]:
-        answer(served.champion, [job], self._log)
+    def _score_alone(self, served: Served, job: Job) -> tuple[int, bytes]:
+        score_and_log(served.champion, [job], self._log)
         return self._reply(served, job)
 
     def _reply(self, served: Served, job: Job) -> tuple[int, bytes]:
         if job.error:
             raise job.error
         if served.challenger:
-            self._shadow.offer(served.challenger, job)
+            self._shadow.enqueue(served.challenger, job)
         version = served.champion.version
         reply: dict[str, Any] = {"model": version.name, "version": version.number}
-        return len(job.sent), orjson.dumps(reply | {"predictions": job.predictions})
+        return len(job.rows), orjson.dumps(reply | {"predictions": job.predictions})
 
 
 def _job(body: bytes, caller: str) -> Job:
-    sent, document = read_body(body, "rows", "reasons")
-    return Job(sent, caller, len(body), document.get("reasons", False))
+    rows, document = parse_body(body, "rows", "reasons")
+    return Job(rows, caller, len(body), document.get("reasons", False))

@@ -10,12 +10,13 @@ from riskops.core.settings import Settings
 from riskops.prediction_log import LogError, Outcome, PredictionLog
 from riskops.prediction_log.database import LogDatabase
 from riskops.serving.http import metrics
-from riskops.serving.http.background_tasks import BackgroundTasks
+from riskops.serving.http.background_tasks import BackgroundTasks, Task
 from riskops.serving.http.batcher import Batcher
-from riskops.serving.http.limits import Refusal
+from riskops.serving.http.errors import HttpError
+from riskops.serving.http.garbage import GarbageCollector
 from riskops.serving.http.model_cache import ModelCache, Served
 from riskops.serving.http.openapi import describe
-from riskops.serving.http.request_body import read_body
+from riskops.serving.http.request_body import parse_body
 from riskops.serving.http.shadow import Shadow
 from riskops.serving.keys import Key, KeyStore, digest
 from riskops.serving.retention import check_retention, read_retention
@@ -37,54 +38,62 @@ class Endpoints:
         self._retention = read_retention(settings)
         self._keys: dict[str, Key] = {}
         self._keys_read = 0
-        self.background_tasks.every(_POLL_SECONDS, "keys", self._read_keys)
-        self.background_tasks.every(_POLL_SECONDS, "registry", self._follow_registry)
-        self.background_tasks.every(_POLL_SECONDS, "log", self._log.check)
-        self.background_tasks.every(_POLL_SECONDS / 2, "challenger", self._shadow.catch_up)
+        self._garbage = GarbageCollector()
+        self.background_tasks.every(_POLL_SECONDS, Task.KEYS, self._read_keys)
+        self.background_tasks.every(_POLL_SECONDS, Task.REGISTRY, self._sync_registry)
+        self.background_tasks.every(_POLL_SECONDS, Task.LOG, self._log.check)
+        self.background_tasks.every(_POLL_SECONDS / 2, Task.CHALLENGER, self._shadow.flush)
         # On a connection of its own, so that replies seldom wait for the disk.
         self.background_tasks.every(
-            _POLL_SECONDS / 2, "checkpoint", LogDatabase(settings).checkpoint
+            _POLL_SECONDS / 2, Task.CHECKPOINT, LogDatabase(settings).checkpoint
         )
-        self.background_tasks.every(_PRUNE_SECONDS, "pruning", self._prune, now=False)
+        self.background_tasks.every(_PRUNE_SECONDS, Task.PRUNING, self._prune, now=False)
+
+    def limit_gc_pauses(self) -> None:
+        """This changes the whole process, so only a server's worker should call it."""
+        self.background_tasks.every(_POLL_SECONDS / 2, Task.GC, self._garbage.collect)
 
     def close(self) -> None:
         self.background_tasks.stop()
         self.batcher.close()
-        self.background_tasks.attempt("challenger", self._shadow.catch_up)
+        self.background_tasks.attempt(Task.CHALLENGER, self._shadow.flush)
 
-    def caller(self, authorization: bytes) -> Key:
+    def authenticate(self, authorization: bytes) -> Key:
         scheme, _, secret = authorization.partition(b" ")
         offered = digest(secret.strip()) if scheme.lower() == b"bearer" else ""
         if offered not in self._keys and self._key_store.last_change() != self._keys_read:
-            self.background_tasks.attempt("keys", self._read_keys)  # A new key works at once.
+            self.background_tasks.attempt(Task.KEYS, self._read_keys)  # A new key works at once.
         key = self._keys.get(offered)
         if key is None:
-            raise Refusal(401, "Send `Authorization: Bearer KEY` with a valid key.")
+            raise HttpError(401, "Send `Authorization: Bearer KEY` with a valid key.")
         return key
 
     def served(self, key: Key, name: str) -> Served:
         _check_scope(key, name)
         if served := self.model_cache.served.get(name):
             return served
-        if not self.model_cache.has_heard or name in self.model_cache.faults:
-            raise Refusal(503, "That model cannot be served now. /health says why.")
-        raise Refusal(
-            404, f"No approved model has that name.{did_you_mean(name, self.open_to(key))}"
+        if not self.model_cache.has_synced or name in self.model_cache.errors:
+            raise HttpError(503, "That model cannot be served now. /health says why.")
+        raise HttpError(
+            404, f"No approved model has that name.{did_you_mean(name, self.allowed_models(key))}"
         )
 
-    def open_to(self, key: Key) -> dict[str, Served]:
+    def allowed_models(self, key: Key) -> dict[str, Served]:
         return {
             name: each for name, each in sorted(self.model_cache.served.items()) if key.allows(name)
         }
 
     def models(self, key: Key) -> dict[str, Any]:
-        return {"models": [describe(served.champion) for served in self.open_to(key).values()]}
+        return {
+            "models": [describe(served.champion) for served in self.allowed_models(key).values()]
+        }
 
     async def predict(self, served: Served, body: bytes, key: Key) -> bytes:
+        self._garbage.note_request()
         try:
             count, reply = await self.batcher.predict(served, body, key.name)
         except LogError as error:
-            self.background_tasks.report("log", str(error))
+            self.background_tasks.report(Task.LOG, str(error))
             raise
         version = served.champion.version
         metrics.predictions(version.name, version.number).inc(count)
@@ -94,21 +103,21 @@ class Endpoints:
         """They are taken for a withdrawn model too, since its patients are still followed."""
         _check_scope(key, name)
         if name not in self.model_cache.served and not self._log.versions(name):
-            raise Refusal(404, "No model of that name is served, or has given a prediction.")
+            raise HttpError(404, "No model of that name is served, or has given a prediction.")
         outcomes = []
-        for i, sent in enumerate(read_body(body, "outcomes")[0], 1):
+        for i, sent in enumerate(parse_body(body, "outcomes")[0], 1):
             try:
                 outcomes.append(Outcome.model_validate(sent))
             except ValidationError as error:
                 first = error.errors()[0]
                 place = "".join(f", `{str(part)[:50]}`" for part in first["loc"][:1])
-                message = first["msg"].removeprefix("Value error, ").rstrip(".")
+                message = str(first.get("ctx", {}).get("error", first["msg"])).rstrip(".")
                 raise DataError(f"Outcome {i}{place}: {message}.") from None
         unmatched = self._log.record_outcomes(name, outcomes, key.name)
         return {"model": name, "recorded": len(outcomes) - len(unmatched), "unmatched": unmatched}
 
     def is_ready(self) -> bool:
-        return self.model_cache.has_heard and "log" not in self.background_tasks.problems
+        return self.model_cache.has_synced and Task.LOG not in self.background_tasks.problems
 
     def health(self) -> dict[str, Any]:
         problems = list(self.background_tasks.problems.values())
@@ -127,10 +136,12 @@ class Endpoints:
         finally:  # A file that cannot be read may hold a revocation.
             self._keys = keys
 
-    def _follow_registry(self) -> None:
+    def _sync_registry(self) -> None:
         self.model_cache.refresh()
-        self.background_tasks.report("version", " ".join(self.model_cache.faults.values()) or None)
-        self.background_tasks.attempt("retention", self._check_retention)
+        self.background_tasks.report(
+            Task.VERSION, " ".join(self.model_cache.errors.values()) or None
+        )
+        self.background_tasks.attempt(Task.RETENTION, self._check_retention)
 
     def _check_retention(self) -> None:
         for served in self.model_cache.served.values():
@@ -145,4 +156,4 @@ class Endpoints:
 
 def _check_scope(key: Key, name: str) -> None:
     if not key.allows(name):
-        raise Refusal(403, f"This key is only for {', '.join(key.models)}.")
+        raise HttpError(403, f"This key is only for {', '.join(key.models)}.")

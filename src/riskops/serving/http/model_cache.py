@@ -26,9 +26,9 @@ class ModelCache:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.served: dict[str, Served] = {}
-        self.faults: dict[str, str] = {}
+        self.errors: dict[str, str] = {}
         """For each model, why what is served is not what the registry asks for."""
-        self.has_heard = False
+        self.has_synced = False
         self._failed: dict[Version, tuple[float, str]] = {}
 
     @cached_property
@@ -42,13 +42,13 @@ class ModelCache:
         self.served = {
             name: served
             for name, served in self.served.items()
-            if _may_go_on(served.champion.version, standings.get(name, Standing()))
+            if _is_still_approved(served.champion.version, standings.get(name, Standing()))
         }
-        faults = {name: standing.fault for name, standing in standings.items() if standing.fault}
+        errors = {name: standing.fault for name, standing in standings.items() if standing.fault}
         for name, standing in standings.items():
             current = self.served.get(name)
             wanted = None if standing.fault else standing.champion
-            champion = (wanted and self._take(wanted, current, faults)) or (
+            champion = (wanted and self._load(wanted, current, errors)) or (
                 current and current.champion
             )
             if not champion:
@@ -60,13 +60,15 @@ class ModelCache:
                 standing.challenger if standing.challenger != champion.version else None
             )
             challenger = wanted_challenger and (
-                self._take(wanted_challenger, current, faults) or wanted_challenger
+                self._load(wanted_challenger, current, errors) or wanted_challenger
             )
             self.served = self.served | {name: Served(champion, challenger)}
-        self.faults, self.has_heard = faults, True
+        self.errors, self.has_synced = errors, True
 
-    def _take(self, version: Version, held: Served | None, faults: dict[str, str]) -> Scorer | None:
-        for scorer in (held.champion, held.challenger) if held else ():
+    def _load(
+        self, version: Version, cached: Served | None, errors: dict[str, str]
+    ) -> Scorer | None:
+        for scorer in (cached.champion, cached.challenger) if cached else ():
             if isinstance(scorer, Scorer) and scorer.version == version:
                 return scorer
         retry_at, reason = self._failed.get(version, (0, ""))
@@ -77,9 +79,9 @@ class ModelCache:
                 is_ours = isinstance(error, RiskopsError)
                 reason = str(error) if is_ours else f"{type(error).__name__}."
                 self._failed[version] = time.monotonic() + _RETRY_SECONDS, reason
-        faults.setdefault(version.name, f"{version} will not load: {reason}")
+        errors.setdefault(version.name, f"{version} will not load: {reason}")
         return None
 
 
-def _may_go_on(version: Version, standing: Standing) -> bool:
+def _is_still_approved(version: Version, standing: Standing) -> bool:
     return version.number not in standing.withdrawn and bool(standing.champion or standing.fault)

@@ -23,6 +23,7 @@ _ERRORS = {
     413: "Past a limit",
     422: "A field is absent or cannot be read",
     503: "Overloaded, or the log cannot be written",
+    504: "No reply in time",
 }
 _MAX_LEVELS = 12
 
@@ -81,12 +82,12 @@ def _row(scorer: Scorer) -> Json:
     return row
 
 
-def _listing(key: str, item: Json, most: int) -> Json:
+def _listing(key: str, item: Json, max_items: int) -> Json:
     return {
         "type": "object",
         "required": [key],
         "additionalProperties": False,
-        "properties": {key: {"type": "array", "items": item, "minItems": 1, "maxItems": most}},
+        "properties": {key: {"type": "array", "items": item, "minItems": 1, "maxItems": max_items}},
     }
 
 

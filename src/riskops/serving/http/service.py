@@ -1,53 +1,44 @@
 """The BentoML service that hosts every approved model."""
 
-import gc
-from typing import Any
-
 import bentoml
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from riskops.core.settings import Settings
+from riskops.serving.http.limits import REPLY_SECONDS
 
-_PROBES = ("/livez", "/healthz", "/readyz")
 _SETTINGS = Settings.from_environment()
-_running: list[ASGIApp] = []
 
 
-class _Fronted(bentoml.Service[Any]):  # type: ignore[misc]
-    """BentoML runs the workers and answers the probes. Other requests go straight to the app.
+async def _worker_app(scope: Scope, receive: Receive, send: Send) -> None:
+    """BentoML mounts apps before a worker starts, and each worker then builds its own.
 
-    Its own pages load scripts from outside; its access log, metrics and traces would hold
-    whatever a caller puts in a path; and the timer that it keeps for each request makes for long
-    pauses to collect garbage.
+    Mounted at `/`, it takes every path but BentoML's probes and `/schema.json`. That hides
+    BentoML's own pages, which load scripts from outside.
     """
-
-    def to_asgi(self, is_main: bool = True) -> Any:
-        theirs: Any = super().to_asgi(is_main)
-
-        async def front(scope: Scope, receive: Receive, send: Send) -> None:
-            is_ours = scope["type"] == "http" and scope["path"] not in _PROBES
-            await (_running[0] if is_ours else theirs)(scope, receive, send)
-
-        return front
+    await bentoml.get_current_service().app(scope, receive, send)
 
 
 @bentoml.service(
     name="riskops",
-    service_class=_Fronted,
+    # The image installs the wheel before it copies the rest of the bento.
+    image=bentoml.images.Image().build_include("wheels"),
     workers=_SETTINGS.workers,
+    traffic={"timeout": REPLY_SECONDS},
+    # Each of these would record whatever a caller puts in a path, such as a patient's number.
     logging={"access": {"enabled": False}},
     metrics={"enabled": False},
+    tracing={"excluded_urls": [".*"]},
 )
+@bentoml.asgi_app(_worker_app, path="/")
 class Service:
     def __init__(self) -> None:
         # Only workers need these, and not the process that starts them.
-        from riskops.serving.http.app import App
+        from riskops.serving.http.app import create_app
         from riskops.serving.http.endpoints import Endpoints
 
         self._endpoints = Endpoints(_SETTINGS)
-        _running.append(App(self._endpoints))
-        gc.collect()
-        gc.freeze()
+        self.app = create_app(self._endpoints)
+        self._endpoints.limit_gc_pauses()
 
     async def __is_ready__(self) -> bool:
         return self._endpoints.is_ready()

@@ -5,17 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from riskops.prediction_log import Logged, PredictionLog
-from riskops.serving.http.jobs import Job, passes
+from riskops.serving.http.jobs import Job, score_batches
 from riskops.serving.http.model_cache import Challenger
 from riskops.serving.scorer import Scorer
 
 _MAX_BYTES = 32 << 20
 _JOBS_AT_ONCE = 256
-_BEHIND = "The server was too busy."
+_OVERLOADED = "The server was too busy."
 
 
 class Shadow:
-    """Requests pile up between calls to `catch_up`, so a challenger costs few passes."""
+    """Requests pile up between calls to `flush`, so a challenger costs few passes."""
 
     def __init__(self, log: PredictionLog) -> None:
         self._log = log
@@ -23,17 +23,17 @@ class Shadow:
         self._jobs: dict[Challenger, list[Job]] = defaultdict(list)
         self._bytes = 0
 
-    def offer(self, challenger: Challenger, answered: Job) -> None:
+    def enqueue(self, challenger: Challenger, answered: Job) -> None:
         with self._lock:
             if has_room := self._bytes < _MAX_BYTES:
                 self._bytes += answered.size
-                job = Job(answered.sent, answered.caller, answered.size, logged=answered.logged)
+                job = Job(answered.rows, answered.caller, answered.size, logged=answered.logged)
                 self._jobs[challenger].append(job)
         if not has_room:
             version = challenger.version if isinstance(challenger, Scorer) else challenger
-            self._log.append_unscored(version, answered.logged, _BEHIND)
+            self._log.append_unscored(version, answered.logged, _OVERLOADED)
 
-    def catch_up(self) -> None:
+    def flush(self) -> None:
         with self._lock:
             waiting, self._jobs, self._bytes = self._jobs, defaultdict(list), 0
         for challenger, jobs in waiting.items():
@@ -45,8 +45,8 @@ class Shadow:
                 self._score(challenger, jobs[start : start + step])
 
     def _score(self, scorer: Scorer, jobs: list[Job]) -> None:
-        for together, _, scores in passes(scorer, jobs):
-            self._log.append(scorer.version, scorer.bundle, scores, (), _champions(together))
+        for batch, _, scores in score_batches(scorer, jobs):
+            self._log.append(scorer.version, scorer.bundle, scores, (), _champions(batch))
         for job in jobs:
             if job.error:
                 self._log.append_unscored(scorer.version, job.logged, str(job.error))
