@@ -24,10 +24,9 @@ from riskops.evidence.predictions import Levels, Predictions
 from riskops.evidence.profile import Profile, feature_histogram, independent_rows, output_histograms
 from riskops.model.cutoffs import Cutoff
 from riskops.model.encoding import Encoding, fit_feature_encoding
-from riskops.monitoring.contrasts import Binned, Contrasts
-from riskops.monitoring.decay import check_calibration
-from riskops.monitoring.drift import check_variables, grades
-from riskops.monitoring.review import Review, check_columns, expected_performance
+from riskops.monitoring.calibration import check_calibration
+from riskops.monitoring.drift import check_variables, severities
+from riskops.monitoring.drift_tests import BinnedWindow, DriftTests
 from riskops.spec.monitoring import Monitoring
 from riskops.stats.numerics import numeric_context
 from riskops.stats.outcomes import Outcomes
@@ -81,7 +80,7 @@ def profile_of(columns):
 
 
 def is_alarmed(tests, codes, patients):
-    return (grades(tests, tests.run(Binned(codes, patients))) == 3).any()
+    return (severities(tests, tests.run(BinnedWindow(codes, patients))) == 3).any()
 
 
 def stable(rng, windows):
@@ -89,8 +88,8 @@ def stable(rng, windows):
     pool, alarms = draw(rng, 300_000), dict.fromkeys((200, 2000, 50_000), 0)
     for _ in range(REFERENCES):
         profile = profile_of(draw(rng, REFERENCE_ROWS))
-        tests = Contrasts(profile, DEFAULTS.least_shift)
-        codes = np.column_stack(Binned.of(profile, pool, None, None).codes)
+        tests = DriftTests(profile, DEFAULTS.least_shift)
+        codes = np.column_stack(BinnedWindow.of(profile, pool, None, None).codes)
         for rows in alarms:
             for _ in range(windows // REFERENCES):
                 window = np.asfortranarray(codes[rng.integers(len(codes), size=rows)])
@@ -110,8 +109,8 @@ def readmission(rng, windows, spec):
         histograms = map(feature_histogram, encoding.dense, encoding.matrix(reference).dense.T)
         size = independent_rows(reference.patients)
         profile = Profile(independent_rows=size, features=tuple(histograms))
-        tests = Contrasts(profile, DEFAULTS.least_shift)
-        codes = Binned.of(profile, list(encoding.matrix(rest).dense.T), None, None).codes
+        tests = DriftTests(profile, DEFAULTS.least_shift)
+        codes = BinnedWindow.of(profile, list(encoding.matrix(rest).dense.T), None, None).codes
         for size in alarms:
             for _ in range(windows // REFERENCES):
                 chosen = rng.random(rest.patients.max() + 1) < size / len(rest)
@@ -130,12 +129,14 @@ def with_fault(rng, fault):
 
 def power(rng, windows):
     profiles = [profile_of(draw(rng, REFERENCE_ROWS)) for _ in range(REFERENCES)]
-    compiled = [Contrasts(profile, DEFAULTS.least_shift) for profile in profiles]
+    compiled = [DriftTests(profile, DEFAULTS.least_shift) for profile in profiles]
     for fault, (_, _, kind) in FAULTS.items():
         caught = 0
         for i in range(windows):
             (columns, target), tests = with_fault(rng, fault), compiled[i % REFERENCES]
-            results = tests.run(Binned.of(profiles[i % REFERENCES], columns, np.arange(2000), None))
+            results = tests.run(
+                BinnedWindow.of(profiles[i % REFERENCES], columns, np.arange(2000), None)
+            )
             found = check_variables(tests, results, columns, DEFAULTS.least_shift)
             caught += any(
                 (f.state, f.kind, f.variable) == ("alert", kind, target) for _, f in found
@@ -195,15 +196,18 @@ def peer(rng, windows):
 def speed(rng, rows):
     """Both start from columns in memory and end with a page on disk. riskops's time includes
     the profile, which in use is built once, at training."""
-    from riskops.monitoring.report import snapshot
+    from riskops.monitoring.datasets import current_dataset
+    from riskops.monitoring.metrics.drift import ExpectedPerformance, VariableDrift
+    from riskops.monitoring.report import run_report
 
     def ours(current, reference, file):
-        profile, review = profile_of(reference), Review(rows=len(current[0]))
-        binned = Binned.of(profile, current, np.arange(review.rows), None)
-        found = check_columns(review, profile, current, binned, DEFAULTS.least_shift)
-        review.findings = [finding for _, finding in found]
-        review.expected = expected_performance(current[-2], CUTOFFS)
-        snapshot("benchmark", review, datetime.now()).save_html(file)
+        profile, features = profile_of(reference), dict(zip(NAMES, current, strict=False))
+        dataset = current_dataset(features, current[-2], np.arange(rows))
+        metrics = [
+            VariableDrift(profile=profile, cutoffs=CUTOFFS, least_shift=DEFAULTS.least_shift),
+            ExpectedPerformance(cutoffs=CUTOFFS),
+        ]
+        run_report("benchmark", metrics, dataset, {}, datetime.now()).snapshot().save_html(file)
 
     current, reference = draw(rng, rows), draw(rng, rows)
     current[0] = current[0] + 0.3

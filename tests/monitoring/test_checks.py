@@ -8,9 +8,9 @@ from scipy.special import expit, logit
 from riskops.evidence.predictions import Levels, Predictions
 from riskops.evidence.profile import Histogram, Profile, feature_histogram
 from riskops.model.encoding import EncodedFeature
-from riskops.monitoring.contrasts import Binned, Contrasts
-from riskops.monitoring.decay import check_calibration
+from riskops.monitoring.calibration import check_calibration
 from riskops.monitoring.drift import check_variables
+from riskops.monitoring.drift_tests import BinnedWindow, DriftTests
 from riskops.monitoring.traffic import check_silence, check_volume
 from riskops.stats.numerics import numeric_context
 from riskops.stats.outcomes import Outcomes
@@ -42,9 +42,9 @@ PROFILE = Profile(
 
 
 def alarms(data, patients=None, profile=PROFILE, sparse=None):
-    columns, tests = list(data.values()), Contrasts(profile, 0.15)
+    columns, tests = list(data.values()), DriftTests(profile, 0.15)
     patients = np.arange(len(columns[0])) if patients is None else patients
-    results = tests.run(Binned.of(profile, columns, patients, sparse))
+    results = tests.run(BinnedWindow.of(profile, columns, patients, sparse))
     found = check_variables(tests, results, columns, 0.15)
     return {(f.kind, f.variable): f.text for _, f in found if f.state == "alert"}
 

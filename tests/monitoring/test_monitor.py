@@ -20,7 +20,7 @@ from riskops.cli import app
 from riskops.cohort import builder_for
 from riskops.core.processes import LOOPBACK, free_port, running_server
 from riskops.monitoring import alerts as store
-from riskops.monitoring.metrics import exposition
+from riskops.monitoring.prometheus import exposition
 from riskops.prediction_log import Outcome, PredictionLog
 from riskops.registry.client import Registry
 from riskops.workflows.users import add_user
@@ -233,8 +233,8 @@ def test_treated_patients_and_the_challenger_are_shown_apart(serve, bundle):
     assert result.status == "ok" and result.evidence.model["oe_ratio"].upper < 0.7
     apart = result.evidence.subgroups["treated because of a flag"]
     assert apart["no"].model["oe_ratio"].estimate == pytest.approx(1, abs=0.15)
-    rival = result.evidence.baselines["challenger test/2"]
-    assert (rival.rows, rival.difference["auroc"].estimate) == (1000, 0)
+    challenger = result.evidence.baselines["challenger test/2"]
+    assert (challenger.rows, challenger.difference["auroc"].estimate) == (1000, 0)
     assert apart["no"].difference["auroc"].estimate > 0
 
 
@@ -290,3 +290,16 @@ def test_watch_serves_metrics_and_a_browser_opens_the_report_and_trends(serve, b
     deployed = "".join(f.read_text() for f in (ROOT / "monitoring").rglob("*.*"))
     used = set(re.findall(r"riskops_(?:monitor|alert)\w*", deployed))
     assert used and used <= set(re.findall(r"# TYPE (\w+)", metrics))
+
+
+def test_no_identifier_or_rare_category_reaches_the_report_or_the_snapshots(serve, home):
+    frame = stays(1500, 1)
+    frame.loc[:4, "ward"] = "planted ward"
+    frame.loc[5:200, "ward"] = [f"planted bed {i}" for i in range(196)]
+    serve(frame)
+    report(frame)
+    result = riskops.monitor("test")
+    assert "unseen" in [alert.kind for alert in result.alerts] and result.evidence
+    (snapshot,) = (home / "private/monitoring/workspace").glob("*/snapshots/*.json")
+    for file in (result.report, snapshot):
+        assert not re.search(r"planted (ward|bed)|[SP]1x0\d{4}", file.read_text())

@@ -7,7 +7,7 @@ from typing import Literal
 from riskops.core.masking import SMALLEST_COUNT, is_small
 
 CheckState = Literal["alert", "unsure", "ok", "too little data"]
-"""`unsure` is near or past the limit without the evidence: it neither opens nor resolves."""
+"""`unsure` is near or past the limit but not significant: it neither opens nor resolves."""
 
 _FEED = "Check the feed"
 ADVICE = {
@@ -35,12 +35,14 @@ class CheckResult:
     state: CheckState
     text: str = ""
     size: float = 0.0
-    """As a multiple of the least that matters."""
+    """The effect size, as a multiple of the minimum for an alert."""
     rows: int = 0
     """For a check of one window, the rows that it saw."""
     since: datetime | None = None
     effect: float | None = None
     """How far it moves the mean of the model's score, in standard deviations of that score."""
+    is_subgroup: bool = False
+    """Whether `variable` names a subgroup of patients."""
 
     @property
     def message(self) -> str:

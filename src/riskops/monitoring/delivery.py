@@ -13,7 +13,7 @@ from riskops.monitoring.alerts import REGISTRY, describe, list_alerts, opened
 from riskops.registry.client import Registry
 
 _FIRST_WAIT_SECONDS = 5
-_LONGEST_WAIT_SECONDS = 900
+_MAX_WAIT_SECONDS = 900
 _TIMEOUT_SECONDS = 10
 
 
@@ -25,16 +25,16 @@ def deliver(settings: Settings, only_due: bool = False) -> list[str]:
             waiting = db.execute("SELECT * FROM outbox ORDER BY id").fetchall()
         blocked = set()
         for item in waiting:
-            lane = item["model"], item["destination"]
-            if lane in blocked or (only_due and item["due"] > time.time()):
-                blocked.add(lane)
+            queue = item["model"], item["destination"]
+            if queue in blocked or (only_due and item["due"] > time.time()):
+                blocked.add(queue)
                 continue
             try:
                 (_attach if item["destination"] == REGISTRY else _send)(item, settings)
             except RiskopsError as error:
-                blocked.add(lane)
-                failures.append(f"Delivery to {lane[1]} failed, and will be retried. {error}")
-                wait = min(_FIRST_WAIT_SECONDS * 2 ** item["attempts"], _LONGEST_WAIT_SECONDS)
+                blocked.add(queue)
+                failures.append(f"Delivery to {queue[1]} failed, and will be retried. {error}")
+                wait = min(_FIRST_WAIT_SECONDS * 2 ** item["attempts"], _MAX_WAIT_SECONDS)
                 query = "UPDATE outbox SET attempts = attempts + 1, due = ?, error = ? WHERE id = ?"
                 with opened(settings) as db:
                     db.execute(query, (time.time() + wait, str(error), item["id"]))

@@ -8,35 +8,38 @@ import numpy as np
 from riskops.core.arrays import Floats
 from riskops.evidence.profile import Histogram
 from riskops.monitoring.check_result import CheckResult, CheckState, show_share
-from riskops.monitoring.contrasts import Contrasts, Results
+from riskops.monitoring.drift_tests import DriftStatistics, DriftTests
 
-LEAST_ROWS = 100
-LEAST_PATIENTS = 30
+MIN_ROWS = 100
+MIN_PATIENTS = 30
 _STATES: tuple[CheckState, ...] = ("too little data", "ok", "unsure", "alert")
 _KINDS = {"missing": "missing", "range": "range", "unseen": "unseen"}
-_LEAST_FACTOR = 1.5
+_MIN_UNIT_FACTOR = 1.5
 
 
-def grades(tests: Contrasts, results: Results) -> Floats:
-    """Each test's state, as its place in `_STATES`. An alert needs both evidence and size."""
+def severities(tests: DriftTests, results: DriftStatistics) -> Floats:
+    """Each test's state, as its place in `_STATES`.
+
+    An alert needs a change that is statistically significant and above a minimum effect size.
+    """
     size, z = results.size, results.z
     is_near = ((size >= 0.75) & (z >= 2.5)) | ((size >= 1) & (tests.name != "level"))
-    rules = [(size >= 1) & (z >= tests.critical), results.rows < LEAST_PATIENTS, is_near]
+    rules = [(size >= 1) & (z >= tests.critical), results.rows < MIN_PATIENTS, is_near]
     return np.select(rules, [3, 0, 2], 1)
 
 
 def check_variables(
-    tests: Contrasts, results: Results, columns: list[Floats], least_shift: float
+    tests: DriftTests, results: DriftStatistics, columns: list[Floats], least_shift: float
 ) -> Iterator[tuple[int, CheckResult]]:
-    """Each finding, with its variable's place among the histograms."""
-    grade = grades(tests, results)
+    """Each result, with its variable's place among the histograms."""
+    severity = severities(tests, results)
     # Among alerts, values that the model never saw say most, and a change in spread says least.
-    telling = np.isin(tests.name, ["range", "unseen"]) * 1 - (tests.name == "tails")
-    order = np.lexsort((results.size, telling * (grade == 3), grade))
+    priority = np.isin(tests.name, ["range", "unseen"]) * 1 - (tests.name == "tails")
+    order = np.lexsort((results.size, priority * (severity == 3), severity))
     leading = {(tests.variable[t], tests.name[t] == "missing"): t for t in order.tolist()}
     for (variable, is_missing), test in sorted(leading.items()):
-        h, state = tests.histograms[variable], _STATES[int(grade[test])]
-        finding = CheckResult(
+        h, state = tests.histograms[variable], _STATES[int(severity[test])]
+        check = CheckResult(
             topic="missing" if is_missing else h.kind,
             kind="flagged" if h.kind == "flag" else _KINDS.get(tests.name[test], "drift"),
             variable=h.name,
@@ -47,16 +50,18 @@ def check_variables(
             size=float(results.size[test]),
             rows=int(results.rows[test]),
         )
-        if state == "alert" and finding.topic in ("number", "category"):
-            finding = _diagnosed(finding, h, columns[variable])
-        yield int(variable), finding
+        if state == "alert" and check.topic in ("number", "category"):
+            check = _diagnose(check, h, columns[variable])
+        yield int(variable), check
 
 
-def _describe(h: Histogram, tests: Contrasts, results: Results, test: int, least: float) -> str:
-    name, current, usual = tests.name[test], results.current[test], results.usual[test]
+def _describe(
+    h: Histogram, tests: DriftTests, results: DriftStatistics, test: int, least: float
+) -> str:
+    name, current, reference = tests.name[test], results.current[test], results.reference[test]
     subject = "The risk" if h.kind == "risk" else f"`{h.name}`"
     if name == "shift":
-        way = "higher" if current > usual else "lower"
+        way = "higher" if current > reference else "lower"
         return f"{subject} is {results.size[test] * least:.2f} SD {way} than in development."
     if name == "level" and h.kind == "category":
         what = f"is `{h.levels[tests.bins[test][0] - 2]}`"
@@ -70,28 +75,28 @@ def _describe(h: Histogram, tests: Contrasts, results: Results, test: int, least
             "level": "is flagged" if h.kind == "flag" else "is recorded",
         }[name]
     share = show_share(current, results.rows[test])
-    return f"{subject} {what} in {share} of rows, against {usual:.1%} in development."
+    return f"{subject} {what} in {share} of rows, against {reference:.1%} in development."
 
 
-def _diagnosed(finding: CheckResult, h: Histogram, values: Floats) -> CheckResult:
+def _diagnose(check: CheckResult, h: Histogram, values: Floats) -> CheckResult:
     """The same alert, named for its likely cause where the values show one."""
     values = values[~np.isnan(values)]
     shares = np.array(h.shares[1:]) / sum(h.shares[1:])
     distinct, counts = np.unique(values, return_counts=True)
-    commonest = counts.max() / len(values)
-    is_stuck = shares.max() < 1 if commonest == 1 else commonest >= 0.9 and shares.max() < 0.5
+    mode_share = counts.max() / len(values)
+    is_stuck = shares.max() < 1 if mode_share == 1 else mode_share >= 0.9 and shares.max() < 0.5
     is_pooled = h.kind == "category" and distinct[counts.argmax()] == 0
     if is_stuck and not is_pooled:
-        share = show_share(commonest, len(values))
+        share = show_share(mode_share, len(values))
         text = f"`{h.name}` has one value in {share} of rows, and varied in development."
-        return replace(finding, kind="frozen", text=text)
+        return replace(check, kind="frozen", text=text)
     below = np.cumsum(shares)[:-1]
     middle = (below >= 0.1) & (below <= 0.9)
     if h.kind == "number" and middle.sum() >= 3 and (edges := np.array(h.edges)[middle]).all():
         factors = np.quantile(values, below[middle]) / edges
         factor = float(np.median(factors))
         is_steady = factor > 0 and np.abs(factors / factor - 1).max() < 0.25
-        if is_steady and max(factor, 1 / factor) >= _LEAST_FACTOR:
+        if is_steady and max(factor, 1 / factor) >= _MIN_UNIT_FACTOR:
             text = f"`{h.name}` is about {factor:.3g} times what it was in development."
-            return replace(finding, kind="unit", text=text)
-    return finding
+            return replace(check, kind="unit", text=text)
+    return check

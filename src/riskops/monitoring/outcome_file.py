@@ -45,10 +45,11 @@ def record_file(model: str, source: Tabular, options: FileOptions, settings: Set
         try:
             outcomes.append(Outcome.model_validate(row))
         except ValidationError as error:
-            fault = error.errors()[0]
+            first = error.errors()[0]
             place = f"{raw.origin}, row {position + 1}"
-            place += "".join(f", `{column}`" for column in fault["loc"][:1])
-            raise DataError(f"{place}: {fault['msg'].removeprefix('Value error, ')}") from None
+            place += "".join(f", `{column}`" for column in first["loc"][:1])
+            message = first.get("ctx", {}).get("error", first["msg"])
+            raise DataError(f"{place}: {message}") from None
     with closing(PredictionLog(settings)) as log:
         unmatched = len(log.record_outcomes(model, outcomes, settings.asserted_user))
     if outcomes and unmatched == len(outcomes):

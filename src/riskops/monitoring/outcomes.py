@@ -1,4 +1,4 @@
-"""Which predictions can be judged, and what happened to them."""
+"""Which predictions can be evaluated, and what happened to them."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,7 +15,7 @@ from riskops.spec.outcome import OutcomeSpec
 from riskops.stats.outcomes import COMPETING, EVENT, NONE, Outcomes
 
 _BLOCK = 100
-_LEAST_ARRIVED = 0.9
+_MIN_COMPLETENESS = 0.9
 
 
 class OutcomeProgress(Frozen):
@@ -39,7 +39,7 @@ class ObservedOutcomes:
     eligible: Bools
     """False where development, too, would have left the row out."""
 
-    def otherwise(self, other: "ObservedOutcomes") -> "ObservedOutcomes":
+    def filled_from(self, other: "ObservedOutcomes") -> "ObservedOutcomes":
         ours, theirs = self.outcomes, other.outcomes
         status = np.where(self.arrived, ours.status, theirs.status)
         time = np.where(self.arrived, ours.time, theirs.time)
@@ -47,16 +47,16 @@ class ObservedOutcomes:
         return ObservedOutcomes(outcomes, self.arrived | other.arrived, self.eligible)
 
 
-def known_from_log(log: pa.Table, spec: OutcomeSpec) -> ObservedOutcomes:
+def observed_in_log(log: pa.Table, spec: OutcomeSpec) -> ObservedOutcomes:
     def days(column: str) -> Floats:
         span = log[column].to_numpy() - log["index_time"].to_numpy()
         return np.asarray(span / np.timedelta64(DAY))
 
-    def said(word: str) -> Bools:
+    def has_outcome(word: str) -> Bools:
         return np.asarray(pc.equal(log["outcome"], word).fill_null(False).to_numpy())
 
     window, time = spec.window / DAY, days("outcome_time")
-    status = np.select([said("event"), said("competing")], [EVENT, COMPETING], NONE)
+    status = np.select([has_outcome("event"), has_outcome("competing")], [EVENT, COMPETING], NONE)
     early = (status == EVENT) & (time <= spec.after / DAY)
     # An outcome without a time can speak only for the days before it was sent.
     time = np.where(np.isnan(time), np.fmin(days("outcome_recorded_at"), window), time)
@@ -66,7 +66,7 @@ def known_from_log(log: pa.Table, spec: OutcomeSpec) -> ObservedOutcomes:
     return ObservedOutcomes(outcomes, log["outcome"].is_valid().to_numpy(), ~early)
 
 
-def known_from_dataset(dataset: Dataset, place: Ints) -> ObservedOutcomes:
+def observed_in_dataset(dataset: Dataset, place: Ints) -> ObservedOutcomes:
     """`place` is each prediction's row in the dataset, or -1."""
     found, outcomes = place >= 0, dataset.outcomes
     status, time = np.append(outcomes.status, NONE), np.append(outcomes.time, 0)
@@ -102,4 +102,4 @@ def complete_enough(arrived: Bools) -> Bools:
     """
     blocks = np.arange(len(arrived)) * max(len(arrived) // _BLOCK, 1) // max(len(arrived), 1)
     shares = np.bincount(blocks, arrived) / np.bincount(blocks)
-    return np.asarray(shares[blocks] >= _LEAST_ARRIVED)
+    return np.asarray(shares[blocks] >= _MIN_COMPLETENESS)

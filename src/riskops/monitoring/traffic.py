@@ -9,8 +9,8 @@ from riskops.core.masking import show_count
 from riskops.monitoring.check_result import CheckResult, CheckState
 
 _WEEK = 7 * DAY
-_WEEKS_REMEMBERED = 8
-_WEEKS_NEEDED = 3
+_MAX_WEEKS = 8
+_MIN_WEEKS = 3
 _LONG_WEEKEND = 4 * DAY
 
 
@@ -20,7 +20,7 @@ def check_silence(
     """Unless stated, twice the longest recent pause is allowed, and at least a day."""
     last = logged.max().item() if len(logged) else watched_since
     if allowed is None:
-        recent = np.sort(logged[logged >= np.datetime64(last - _WEEKS_REMEMBERED * _WEEK)])
+        recent = np.sort(logged[logged >= np.datetime64(last - _MAX_WEEKS * _WEEK)])
         pause = np.diff(recent).max().item() if len(recent) > 1 else timedelta(0)
         is_known = len(recent) and last - recent[0].item() >= 2 * _WEEK
         allowed = max(2 * pause, DAY if is_known else _LONG_WEEKEND)
@@ -33,12 +33,17 @@ def check_silence(
 
 
 def check_volume(logged: np.ndarray, now: datetime) -> CheckResult:
-    """The last seven days against the weeks before, so that weekends cancel out."""
+    """The last seven days against the weeks before, so that weekends cancel out.
+
+    The z-score is robust, from the median and the median absolute deviation: Hampel (1974), The
+    influence curve and its role in robust estimation, Journal of the American Statistical
+    Association 69.
+    """
     ages = ((np.datetime64(now) - logged) // np.timedelta64(_WEEK)).clip(0)
     counts = np.bincount(ages, minlength=1)
-    latest, before = int(counts[0]), counts[1:-1][:_WEEKS_REMEMBERED]
-    if len(before) < _WEEKS_NEEDED or not latest:
-        text = f"Volume is checked in a week with predictions, after {_WEEKS_NEEDED} full weeks."
+    latest, before = int(counts[0]), counts[1:-1][:_MAX_WEEKS]
+    if len(before) < _MIN_WEEKS or not latest:
+        text = f"Volume is checked in a week with predictions, after {_MIN_WEEKS} full weeks."
         return CheckResult("volume", "volume", "predictions", "too little data", text)
     usual = float(np.median(before))
     spread = 1.48 * float(np.median(np.abs(before - usual)))

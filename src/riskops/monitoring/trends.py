@@ -10,14 +10,14 @@ from evidently.ui.workspace import Workspace
 
 from riskops.core.processes import LOOPBACK
 from riskops.core.settings import Settings
-from riskops.monitoring.report import Figure
+from riskops.monitoring.metrics.summary import TREND_POINT
 
-_MOVED = ("number", "category", "sparse", "risk", "flag")
+_DRIFT_TOPICS = ("number", "category", "sparse", "risk", "flag")
 _PANELS = {
     "Alerts": {"alerts": "Checks that alarm"},
     "Rows": {"rows": "In the window", "outcomes_waiting": "Waiting", "outcomes_overdue": "Overdue"},
     "Drift, as a multiple of its limit": {"largest_drift": "Largest"}
-    | {f"moved {topic}": "{{label}}" for topic in _MOVED}
+    | {f"moved {topic}": "{{label}}" for topic in _DRIFT_TOPICS}
     | {"moved missing": "{{label}} missing"},
     "Mean risk": {"mean_risk": "Mean risk"},
     "Calibration": {"oe_ratio": "Observed over expected", "calibration_slope": "Slope"},
@@ -25,14 +25,14 @@ _PANELS = {
 }
 
 
-def keep_snapshot(model: str, snapshot: Snapshot, settings: Settings) -> None:
+def save_snapshot(model: str, snapshot: Snapshot, settings: Settings) -> None:
     workspace = Workspace.create(_folder(settings))
     project = next(iter(workspace.search_project(model)), None)
     if project is None:
         project = workspace.create_project(model)
         for title, lines in _PANELS.items():
             values = [
-                PanelMetric(metric=Figure.__name__, metric_labels={"group": group}, legend=legend)
+                PanelMetric(metric=TREND_POINT, metric_labels={"group": group}, legend=legend)
                 for group, legend in lines.items()
             ]
             project.dashboard.add_panel(line_plot_panel(title, values, size="half"), tab="Trends")

@@ -1,4 +1,4 @@
-"""The report's tables and plots."""
+"""The report's tables and plots. They hold only aggregates, with small counts masked."""
 
 import html
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,9 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from evidently.legacy.renderers import html_widgets as show
+import pandas as pd
+from evidently.core.metric_types import DataframeValue, get_default_render
+from evidently.widgets import CounterData, GraphData, counter, header_text, plotly_graph
 
 from riskops.core.arrays import Floats
 from riskops.core.masking import SMALLEST_COUNT, show_count
@@ -14,14 +16,14 @@ from riskops.evidence.characteristics import format_number
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.labels import show_estimate
 from riskops.evidence.profile import Histogram
-from riskops.monitoring.review import Review
+from riskops.monitoring.results import WindowResults
 from riskops.stats.estimate import Estimate
 from riskops.stats.performance import Estimates
 
-_MAX_PLOTS = 8
+_HALF_WIDTH = 1
 _MAX_BARS = 25
 _BANDS = 10
-_ROOMY = {"margin": {"t": 30, "r": 10, "l": 50}, "legend": {"orientation": "h", "y": 1.1}}
+_LAYOUT = {"margin": {"t": 30, "r": 10, "l": 50}, "legend": {"orientation": "h", "y": 1.1}}
 _OVERALL = {
     "auroc": "AUROC",
     "oe_ratio": "Observed over expected",
@@ -37,42 +39,39 @@ _DECISIONS = {
 }
 
 
-def plain(text: str) -> str:
+def script_safe(text: str) -> str:
     """Evidently writes its data into a script element, which `</` or `<!` could end."""
     return text.replace("</", "<\u200b/").replace("<!", "<\u200b!")
 
 
-def widgets(title: str, review: Review) -> list[Any]:
-    progress, alarms = review.progress, review.alarms
+def summary(title: str, results: WindowResults) -> list[Any]:
+    progress, alarms = results.progress, results.alarms
     counters = {
-        "Alerts": str(len(alarms)) if alarms or review.is_checked else "Too little data",
-        "Rows in the window": show_count(review.rows),
+        "Alerts": str(len(alarms)) if alarms or results.is_checked else "Too little data",
+        "Rows in the window": show_count(results.rows),
         "Outcomes judged": show_count(progress.judged),
         "Still waiting": show_count(progress.waiting),
         "Never arrived": show_count(progress.overdue),
     }
-    cells = [show.CounterData(label, value) for label, value in counters.items()]
-    parts = [show.header_text(label=title), show.counter(counters=cells)]
+    cells = [CounterData(label, value) for label, value in counters.items()]
+    parts = [header_text(label=title), counter(counters=cells)]
     parts += _table(
         "Alerts, with variables ranked by their effect on the risk",
         ["What changed, and what to do", "Kind"],
         [(each.message.replace("`", ""), each.kind) for each in alarms],
     )
-    parts += _table("Notes", [""], [[note] for note in review.notes])
-    rank = {each.variable: i for i, each in enumerate(alarms)} | {"risk": -1}
-    plotted = sorted(review.counts, key=lambda pair: rank.get(pair[0].name, 0))[:_MAX_PLOTS]
-    parts += [_histogram(*pair) for pair in plotted]
-    if review.evidence and review.evidence.model:
-        parts += [*_curve(review.curve), *_performance(review.evidence)]
-    parts += _table(
+    return parts + _table("Notes", [""], [[note] for note in results.notes])
+
+
+def expected_performance(metrics: dict[str, float]) -> list[Any]:
+    return _table(
         "Expected from the risks alone. This assumes that they are still calibrated",
-        ["Figure", "Expected"],
-        [(name, f"{value:.3f}") for name, value in review.expected.items()],
+        ["Metric", "Expected"],
+        [(name, f"{value:.3f}") for name, value in metrics.items()],
     )
-    return parts
 
 
-def _performance(evidence: Evidence) -> Iterator[Any]:
+def performance(evidence: Evidence) -> Iterator[Any]:
     groups = {"Everyone": evidence} | {
         f"{name}: {level}": part
         for name, levels in evidence.subgroups.items()
@@ -90,9 +89,9 @@ def _performance(evidence: Evidence) -> Iterator[Any]:
         "At each threshold",
         ["Threshold", "Patients", *_DECISIONS.values()],
         [
-            [threshold, name, *_cells(figures, _DECISIONS)]
+            [threshold, name, *_cells(estimates, _DECISIONS)]
             for name, part in groups.items()
-            for threshold, figures in part.thresholds.items()
+            for threshold, estimates in part.thresholds.items()
         ],
     )
     yield from _table(
@@ -110,7 +109,7 @@ def _performance(evidence: Evidence) -> Iterator[Any]:
     )
 
 
-def _curve(points: list[tuple[float, Estimate]]) -> Iterator[Any]:
+def calibration_plot(points: list[tuple[float, Estimate]]) -> Iterator[Any]:
     if not points:
         return
     x, seen = zip(*points, strict=True)
@@ -126,12 +125,12 @@ def _curve(points: list[tuple[float, Estimate]]) -> Iterator[Any]:
     yield _plot("Calibration", data, {k: {"title": {"text": v}} for k, v in axes.items()})
 
 
-def _histogram(h: Histogram, counts: Floats) -> Any:
-    usual = np.array(h.shares)
+def histogram(h: Histogram, counts: Floats) -> Any:
+    reference = np.array(h.shares)
     if h.kind == "category":
         names = ["rare or new", *h.levels]
     elif h.edges:
-        inside = usual[2:-1]
+        inside = reference[2:-1]
         band = ((np.cumsum(inside) - inside / 2) / inside.sum() * _BANDS).astype(np.int64)
         firsts = np.unique(band, return_index=True)[1]
         edges = [*np.array(h.edges)[firsts], h.edges[-1]]
@@ -141,15 +140,15 @@ def _histogram(h: Histogram, counts: Floats) -> Any:
             "above",
         ]
         starts = [0, 1, *(2 + firsts), h.width - 1]
-        usual, counts = np.add.reduceat(usual, starts), np.add.reduceat(counts, starts)
+        reference, counts = np.add.reduceat(reference, starts), np.add.reduceat(counts, starts)
     else:
         names = ["no", "yes"] if h.width == 3 else ["present"]
     current = counts / counts.sum()
-    larger = np.maximum(usual, current * (counts >= SMALLEST_COUNT))
+    larger = np.maximum(reference, current * (counts >= SMALLEST_COUNT))
     kept = [i for i in np.sort(np.argsort(-larger)[:_MAX_BARS]).tolist() if larger[i]]
     # A small bin is left blank, and the rest are too coarse for it to be had by subtraction.
     now = [None if counts[i] < SMALLEST_COUNT else float(f"{current[i]:.2g}") for i in kept]
-    bars = {"Development": (usual[kept].round(4).tolist(), "#9aa5b1"), "Now": (now, "#1f6feb")}
+    bars = {"Development": (reference[kept].round(4).tolist(), "#9aa5b1"), "Now": (now, "#1f6feb")}
     ticks = [html.escape(["missing", *names][i]) for i in kept]
     data = [
         {"type": "bar", "name": name, "y": y, "marker": {"color": colour}}
@@ -162,14 +161,17 @@ def _histogram(h: Histogram, counts: Floats) -> Any:
 
 
 def _plot(title: str, data: Any, layout: dict[str, Any]) -> Any:
-    half = show.WidgetSize.HALF
-    return show.plotly_data(title=plain(title), data=data, layout=_ROOMY | layout, size=half)
+    widget = plotly_graph(graph_data=GraphData(script_safe(title), data, _LAYOUT | layout))
+    widget.size = _HALF_WIDTH
+    return widget
 
 
-def _cells(figures: Estimates, names: Iterable[str]) -> list[str]:
-    return [show_estimate(figures.get(name)) for name in names]
+def _cells(estimates: Estimates, names: Iterable[str]) -> list[str]:
+    return [show_estimate(estimates.get(name)) for name in names]
 
 
 def _table(title: str, headers: list[str], rows: Sequence[Sequence[str]]) -> list[Any]:
-    cells = [[plain(cell) for cell in row] for row in rows]
-    return [show.table_data(title=title, column_names=headers, data=cells)] if rows else []
+    if not rows:
+        return []
+    cells = pd.DataFrame([[script_safe(cell) for cell in row] for row in rows], columns=headers)
+    return get_default_render(title, DataframeValue(value=cells, display_name=title))

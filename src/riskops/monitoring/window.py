@@ -24,7 +24,7 @@ from riskops.spec import Spec
 from riskops.stats.outcomes import Outcomes
 from riskops.training.fitted_rows import FittedRows
 
-_SEEN = "Calibration is not judged on the rows that the model was fitted to."
+_IN_TRAINING = "Calibration is not judged on the rows that the model was fitted to."
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Window:
     risk: Floats
     recent: Bools
     closed: Bools
-    known: ObservedOutcomes
+    observed: ObservedOutcomes
     treated: Bools
     comparators: tuple[BaselineValues, ...] = ()
     subgroups: dict[str, Levels] = field(default_factory=dict)
@@ -57,9 +57,9 @@ def window_from_log(
 ) -> Window:
     """Predictions past the cursor `after` are the recent ones."""
     spec, plan = bundle.spec, bundle.model.plan
-    rows, known = _logged_rows(log, bundle), outcomes.known_from_log(log, spec.outcome)
+    rows, observed = _logged_rows(log, bundle), outcomes.observed_in_log(log, spec.outcome)
     notes = []
-    if early := int((~known.eligible).sum()):
+    if early := int((~observed.eligible).sum()):
         notes.append(
             f"{show_count(early)} predictions are not judged, because the event is dated before "
             "the outcome window opens. A date without a time of day means its midnight."
@@ -67,13 +67,15 @@ def window_from_log(
     if spec.monitoring.outcomes == "source":
         try:
             builder = builder_for(plan, settings)
-            dataset = builder.dataset(_as_it_is_now(spec))
+            dataset = builder.dataset(_without_development_limits(spec))
             place = outcomes.find_in_source(rows, dataset, builder)
-            known = known.otherwise(outcomes.known_from_dataset(dataset, place))
+            observed = observed.filled_from(outcomes.observed_in_dataset(dataset, place))
         except RiskopsError as error:
             notes.append(f"Outcomes could not be read from the source. {error}")
-    seen = FittedRows(plan, settings).contains(rows, bundle.lineage)
-    comparators = [_baseline(b.name, log["baseline"].to_numpy(), b.is_risk) for b in _first(bundle)]
+    in_training = FittedRows(plan, settings).contains(rows, bundle.lineage)
+    comparators = [
+        _baseline(b.name, log["baseline"].to_numpy(), b.is_risk) for b in _main_baseline(bundle)
+    ]
     for name, theirs in challengers.items():
         ids = log["prediction_id"].combine_chunks(), theirs["champion_prediction_id"]
         risks = np.append(theirs["risk"].to_numpy(), np.nan)[outcomes.find(*ids)]
@@ -85,14 +87,14 @@ def window_from_log(
         risk=log["risk"].to_numpy(),
         recent=recent,
         closed=outcomes.has_closed(log["index_time"].to_numpy(), spec.outcome, now),
-        known=replace(known, eligible=known.eligible & ~seen),
+        observed=replace(observed, eligible=observed.eligible & ~in_training),
         treated=log["treated"].fill_null(False).to_numpy(),
         comparators=tuple(comparators),
         subgroups={
             g.name: Levels.of(pc.struct_field(log["subgroups"], [g.name])) for g in plan.subgroups
         },
         since=log["logged_at"].to_numpy()[recent].min().item() if recent.any() else None,
-        notes=(*notes, *[_SEEN] * bool((seen & known.arrived).any())),
+        notes=(*notes, *[_IN_TRAINING] * bool((in_training & observed.arrived).any())),
     )
 
 
@@ -100,38 +102,40 @@ def window_from_data(
     data: "Tabular | None", bundle: Bundle, now: datetime, settings: Settings
 ) -> Window:
     """Without `data`, the spec's own source, from after the rows that the model was fitted to."""
-    spec, model, plan = _as_it_is_now(bundle.spec), bundle.model, bundle.model.plan
+    spec, model, plan = _without_development_limits(bundle.spec), bundle.model, bundle.model.plan
     builder, fitted = builder_for(plan.at(spec.data), settings), FittedRows(plan, settings)
     rows = Rows.joined(builder.read(data))
     rows = rows.take(np.flatnonzero(rows.membership.in_cohort.fill_null(True)))
-    nobody, times = np.zeros(len(rows), dtype=bool), rows.index_time.to_numpy(zero_copy_only=False)
-    seen = fitted.contains(rows, bundle.lineage)
-    known, notes = ObservedOutcomes(Outcomes.binary(nobody), nobody, ~nobody), []
+    no_rows, times = np.zeros(len(rows), dtype=bool), rows.index_time.to_numpy(zero_copy_only=False)
+    in_training = fitted.contains(rows, bundle.lineage)
+    observed, notes = ObservedOutcomes(Outcomes.binary(no_rows), no_rows, ~no_rows), []
     try:
         dataset = builder.dataset(spec, data)
     except SpecError:
         notes.append("The data lacks a column that the outcome needs.")
     else:
-        known = outcomes.known_from_dataset(dataset, outcomes.find(rows.keys, dataset.rows.keys))
+        observed = outcomes.observed_in_dataset(
+            dataset, outcomes.find(rows.keys, dataset.rows.keys)
+        )
         if not fitted.is_saved(bundle.digest):
             as_trained = dataset
             if spec != bundle.spec:
                 as_trained = builder.dataset(bundle.spec, data)
             if as_trained.fingerprint == bundle.record.data_fingerprint:
-                seen = outcomes.find(rows.keys, as_trained.rows.keys) >= 0
+                in_training = outcomes.find(rows.keys, as_trained.rows.keys) >= 0
         if "uncorrected_sampling" in dataset.marks:
-            known = replace(known, eligible=nobody)
+            observed = replace(observed, eligible=no_rows)
             notes.append("Calibration is not judged on a case-control sample.")
         elif not any(step.code == Exclusion.OUTCOME_UNKNOWN for step in dataset.attrition):
-            known = replace(known, eligible=known.arrived)
-        notes += [_SEEN] * bool(seen.any())
-    recent = ~nobody if data is not None else ~seen
-    if data is None and seen.any():
-        recent &= ~(times <= times[seen].max())
+            observed = replace(observed, eligible=observed.arrived)
+        notes += [_IN_TRAINING] * bool(in_training.any())
+    recent = ~no_rows if data is not None else ~in_training
+    if data is None and in_training.any():
+        recent &= ~(times <= times[in_training].max())
     if len(rows) and not rows.index_time.null_count and _favours_early_cases(spec):
         now = min(now, times.max().item())
-    closed, judged = outcomes.has_closed(times, spec.outcome, now), recent & ~seen
-    if known.eligible.any() and (left := int((closed & judged & ~known.eligible).sum())):
+    closed, judged = outcomes.has_closed(times, spec.outcome, now), recent & ~in_training
+    if observed.eligible.any() and (left := int((closed & judged & ~observed.eligible).sum())):
         notes.append(
             f"{show_count(left)} rows are not judged, because the spec's rules for the outcome "
             "and for follow-up leave them out."
@@ -141,10 +145,10 @@ def window_from_data(
         risk=model.risk(rows) if len(rows) else np.empty(0),
         recent=recent,
         closed=closed,
-        known=replace(known, eligible=known.eligible & judged),
-        treated=nobody,
+        observed=replace(observed, eligible=observed.eligible & judged),
+        treated=no_rows,
         comparators=tuple(
-            _baseline(b.name, b.read(rows.values), b.is_risk) for b in _first(bundle)
+            _baseline(b.name, b.read(rows.values), b.is_risk) for b in _main_baseline(bundle)
         ),
         subgroups={g.name: Levels.of(g.read(rows.values)) for g in plan.subgroups},
         notes=tuple(notes),
@@ -156,14 +160,13 @@ def _favours_early_cases(spec: Spec) -> bool:
     return spec.outcome.incomplete_follow_up in ("exclude_non_cases", "negative")
 
 
-def _as_it_is_now(spec: Spec) -> Spec:
-    """Without the limits that held only for development."""
+def _without_development_limits(spec: Spec) -> Spec:
     latest = {"as_of": None} if hasattr(spec.data, "as_of") else {}
     cohort = spec.cohort.model_copy(update={"development_only": {}})
     return spec.model_copy(update={"data": spec.data.model_copy(update=latest), "cohort": cohort})
 
 
-def _first(bundle: Bundle) -> tuple[BaselineColumn, ...]:
+def _main_baseline(bundle: Bundle) -> tuple[BaselineColumn, ...]:
     return bundle.model.plan.baselines[:1]
 
 

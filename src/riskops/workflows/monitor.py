@@ -18,13 +18,12 @@ from riskops.evidence.evidence import Evidence
 from riskops.monitoring import alerts as store
 from riskops.monitoring.alerts import Alert, MonitorState
 from riskops.monitoring.delivery import deliver
+from riskops.monitoring.metrics.traffic import PredictionTraffic
 from riskops.monitoring.outcome_file import record_file
 from riskops.monitoring.outcomes import OutcomeProgress
-from riskops.monitoring.report import gauges, snapshot
-from riskops.monitoring.review import Review, review, too_little_data
-from riskops.monitoring.traffic import check_silence, check_volume
-from riskops.monitoring.trends import keep_snapshot
-from riskops.monitoring.window import in_cohort, window_from_data, window_from_log
+from riskops.monitoring.report import MonitoringRun, check_window
+from riskops.monitoring.trends import save_snapshot
+from riskops.monitoring.window import Window, in_cohort, window_from_data, window_from_log
 from riskops.prediction_log import PredictionLog
 from riskops.registry.client import Registry, Version
 from riskops.sources.tables.raw import Tabular
@@ -74,19 +73,21 @@ def monitor(
         notes = record_file(version.name, outcomes, options, settings)
     standing = registry.standings().get(version.name)
     if source or data is not None:
-        found = review(window_from_data(data, bundle, now, settings), bundle)
+        window: Window | None = window_from_data(data, bundle, now, settings)
     elif standing and standing.champion == version:
         with FileLock(settings.private_folder("monitoring") / f"{version.name}.lock"):
             return _monitor_champion(version, bundle, standing.challenger, notes, settings)
     else:
-        found = _review_log(version, bundle, None, 0, now, settings)[0]
-    found.notes += notes
+        window = _read_log(version, bundle, None, 0, now, settings)[0]
+    checked = check_window(str(version), window, bundle, now)
+    results = checked.results
+    results.notes += notes
     which = {"model": version.name, "version": version.number}
     alerts = [
         Alert.model_validate(which | {"kind": f.kind, "variable": f.variable, "message": f.message})
-        for f in found.alarms
+        for f in results.alarms
     ]
-    return _result(version, found, alerts, now, settings, is_live=False)
+    return _result(version, checked, alerts, now, settings, is_live=False)
 
 
 def _monitor_champion(
@@ -100,18 +101,17 @@ def _monitor_champion(
     with store.opened(settings) as db:
         store.retire(db, *which, now)
         state = store.watched(db).get(which) or MonitorState(since=now)
-    found, log = _review_log(version, bundle, challenger, state.cursor, now, settings)
+    window, log = _read_log(version, bundle, challenger, state.cursor, now, settings)
     logged, cursors = log["logged_at"].to_numpy(), log["cursor"].to_numpy()
-    found.findings += [
-        check_silence(logged, now, state.since, stated.silence),
-        check_volume(logged, now),
-    ]
+    traffic = PredictionTraffic(now=now, watched_since=state.since, max_silence=stated.silence)
+    checked = check_window(str(version), window, bundle, now, (traffic, logged))
+    results = checked.results
     # A small window goes on growing, so that frequent checks lose no power. After an alarm it
     # starts afresh, so that a repair shows soon.
-    is_done = found.is_checked and (
-        found.rows >= _FULL_WINDOW
+    is_done = results.is_checked and (
+        results.rows >= _FULL_WINDOW
         or now - logged[cursors > state.cursor].min().item() >= stated.window
-        or any(each.rows for each in found.alarms)
+        or any(each.rows for each in results.alarms)
     )
     state = MonitorState(
         since=state.since,
@@ -119,29 +119,29 @@ def _monitor_champion(
         cursor=int(cursors.max()) if is_done else state.cursor,
         notify=stated.notify,
         every_seconds=stated.every.total_seconds(),
-        gauges=gauges(found),
+        gauges=results.gauges,
     )
-    others = [each for each in found.findings if each.state != "alert"]
+    others = [each for each in results.checks if each.state != "alert"]
     with store.opened(settings) as db:
-        store.record_check(db, which, [*found.alarms, *others], state, now)
+        store.record_check(db, which, [*results.alarms, *others], state, now)
         alerts = store.list_alerts(db, version.name)
-    alarming = {(each.kind, each.variable) for each in found.alarms}
+    alarming = {(each.kind, each.variable) for each in results.alarms}
     if earlier := [
         f"{a.kind} `{a.variable}`" for a in alerts if (a.kind, a.variable) not in alarming
     ]:
-        found.notes.append(f"Still open from earlier checks: {', '.join(earlier)}.")
-    found.notes += [*notes, *deliver(settings)]
-    return _result(version, found, alerts, now, settings, is_live=True)
+        results.notes.append(f"Still open from earlier checks: {', '.join(earlier)}.")
+    results.notes += [*notes, *deliver(settings)]
+    return _result(version, checked, alerts, now, settings, is_live=True)
 
 
-def _review_log(
+def _read_log(
     version: Version,
     bundle: Bundle,
     challenger: Version | None,
     after: int,
     now: datetime,
     settings: Settings,
-) -> tuple[Review, pa.Table]:
+) -> tuple[Window | None, pa.Table]:
     with closing(PredictionLog(settings)) as logs:
         log = logs.read(version.name, version.number)
         comparators = {
@@ -149,37 +149,37 @@ def _review_log(
             for each in filter(None, [challenger])
         }
     if not len(inside := in_cohort(log)):
-        return Review(notes=[too_little_data()]), log
-    return review(window_from_log(inside, bundle, after, now, comparators, settings), bundle), log
+        return None, log
+    return window_from_log(inside, bundle, after, now, comparators, settings), log
 
 
 def _result(
     version: Version,
-    found: Review,
+    checked: MonitoringRun,
     alerts: list[Alert],
     now: datetime,
     settings: Settings,
     is_live: bool,
 ) -> Monitored:
-    taken = snapshot(str(version), found, now)
+    results, snapshot = checked.results, checked.snapshot()
     name = f"{version.name}-{version.number}-{now:%Y%m%d-%H%M%S-%f}.html"
     # The workspace keeps the champion's earlier reports, in far less room than their pages take.
     report = settings.private_folder("monitoring") / (f"{version.name}.html" if is_live else name)
     with replacing(report) as draft:
-        taken.save_html(str(draft))
+        snapshot.save_html(str(draft))
     if is_live:
-        keep_snapshot(version.name, taken, settings)
+        save_snapshot(version.name, snapshot, settings)
     is_open = any(alert.status == "open" for alert in alerts)
-    quiet: Literal["ok", "too little data"] = "ok" if found.is_checked else "too little data"
+    quiet: Literal["ok", "too little data"] = "ok" if results.is_checked else "too little data"
     return Monitored(
         name=version.name,
         version=version.number,
-        rows=masked(found.rows),
+        rows=masked(results.rows),
         status="alert" if is_open else "acknowledged" if alerts else quiet,
         alerts=tuple(alerts),
-        outcomes=found.progress,
-        evidence=found.evidence,
-        expected=found.expected,
-        notes=tuple(found.notes),
+        outcomes=results.progress,
+        evidence=results.evidence,
+        expected=results.expected,
+        notes=tuple(results.notes),
         report=report,
     )

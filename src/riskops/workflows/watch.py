@@ -10,7 +10,7 @@ from riskops.core.settings import Settings
 from riskops.monitoring import alerts as store
 from riskops.monitoring.delivery import deliver
 from riskops.monitoring.launch import trends_server
-from riskops.monitoring.metrics import exposition, serving_metrics
+from riskops.monitoring.prometheus import exposition, serving_metrics
 from riskops.registry.client import Registry, Version
 
 _TICK_SECONDS = 2

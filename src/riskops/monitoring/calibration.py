@@ -3,11 +3,15 @@
 The sum of observed minus predicted, from some row onwards, is held to a normal-mixture boundary,
 which a calibrated model crosses with a set chance however often it is looked at. Starting at many
 rows keeps a long good past from hiding a recent decay; the chance is shared out among them.
+
+Robbins (1970), Statistical methods related to the law of the iterated logarithm, Annals of
+Mathematical Statistics 41. Howard, Ramdas, McAuliffe and Sekhon (2021), Time-uniform,
+nonparametric, nonasymptotic confidence sequences, Annals of Statistics 49.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -20,19 +24,19 @@ from riskops.stats.calibration import calibration_slope, log_odds
 from riskops.stats.outcomes import Outcomes
 from riskops.stats.sample import Sample
 
-_ALARMS = {"level": 0.02, "slope": 0.01, "subgroups": 0.01}
+_ALPHA = {"level": 0.02, "slope": 0.01, "subgroups": 0.01}
 _EVENTS_BETWEEN_STARTS = 25
 _EVENTS_TO_SHOW_RECOVERY = 400
 _TIGHTEST_AT_VARIANCE = 50
-_LEAST_SLOPE = 1.25
+_MIN_SLOPE_FACTOR = 1.25
 
 
 @dataclass(frozen=True)
-class _Stretch:
+class _Segment:
     start: int
     expected: float
     estimate: Callable[[], float]
-    evidence: float
+    boundary_ratio: float
     """As a multiple of the boundary."""
     events: int
 
@@ -43,23 +47,25 @@ class _Stretch:
 
 
 def check_calibration(
-    p: Predictions, least: float, times: np.ndarray | None
+    p: Predictions, min_factor: float, times: np.ndarray | None
 ) -> Iterator[CheckResult]:
     """The rows are in order of time."""
-    yield _judge("risk", p.sample, p.risk, times, _level, _ALARMS["level"], least)
-    yield _judge("risk", p.sample, p.risk, times, _slope, _ALARMS["slope"], _LEAST_SLOPE)
+    yield _sequential_test(None, p.sample, p.risk, times, _level, _ALPHA["level"], min_factor)
+    yield _sequential_test(
+        None, p.sample, p.risk, times, _slope, _ALPHA["slope"], _MIN_SLOPE_FACTOR
+    )
     groups = {name: g for name, g in p.subgroups.items() if len(g.names) <= MAX_LEVELS}
     for name, levels in groups.items():
-        chance = _ALARMS["subgroups"] / len(groups) / len(levels.names)
+        alpha = _ALPHA["subgroups"] / len(groups) / len(levels.names)
         for code, level in enumerate(levels.names):
             rows = levels.codes == code
             if p.sample.count_patients(rows) >= SMALLEST_COUNT:
                 part = p.sample[rows], p.risk[rows], None if times is None else times[rows]
-                yield _judge(f"{name} = {level}", *part, _level, chance, least)
+                yield _sequential_test(f"{name} = {level}", *part, _level, alpha, min_factor)
 
 
-def reaches_the_end(outcomes: Outcomes) -> bool:
-    """Whether enough rows were followed for long enough to speak for those that were censored."""
+def has_enough_follow_up(outcomes: Outcomes) -> bool:
+    """Whether enough rows were followed for long enough to reweight for the censored."""
     followed = (outcomes.time >= 0.95 * outcomes.window).sum()
     return not outcomes.censored.any() or bool(followed >= max(SMALLEST_COUNT, len(outcomes) / 10))
 
@@ -73,13 +79,17 @@ def _level(sample: Sample, risk: Floats) -> tuple[Floats, Callable[[], float]]:
 
 
 def _slope(sample: Sample, risk: Floats) -> tuple[Floats, Callable[[], float]]:
+    """The score test of the calibration slope.
+
+    Cox (1958), Two further applications of a model for binary regression, Biometrika 45.
+    """
     score, weight = log_odds(risk), risk * (1 - risk) + 1e-12
     score -= np.average(score, weights=weight)
     spread = np.sqrt(np.average(score**2, weights=weight))
     return score / max(spread, 1e-9), lambda: calibration_slope(sample, risk).value
 
 
-def _stretches(sample: Sample, risk: Floats, statistic: Statistic, chance: float) -> list[_Stretch]:
+def _segments(sample: Sample, risk: Floats, statistic: Statistic, alpha: float) -> list[_Segment]:
     """From the shortest to the whole."""
     expected = np.cumsum(risk)
     last = int(risk.sum() // _EVENTS_BETWEEN_STARTS)
@@ -87,50 +97,49 @@ def _stretches(sample: Sample, risk: Floats, statistic: Statistic, chance: float
     for k in sorted({0, *(last - 2**j for j in range(last.bit_length()))}, reverse=True):
         start = int(np.searchsorted(expected, k * _EVENTS_BETWEEN_STARTS))
         part, predicted = sample[np.arange(start, len(risk))], risk[start:]
-        if predicted.sum() < 1 or not reaches_the_end(part.outcomes):
+        if predicted.sum() < 1 or not has_enough_follow_up(part.outcomes):
             continue
-        lever, ratio = statistic(part, predicted)
-        sums = np.bincount(part.patients, lever * (part.weight * part.event - predicted))
-        spreads = lever * np.sqrt(predicted * (1 - predicted))
+        multiplier, ratio = statistic(part, predicted)
+        sums = np.bincount(part.patients, multiplier * (part.weight * part.event - predicted))
+        spreads = multiplier * np.sqrt(predicted * (1 - predicted))
         # Events show whether a patient's rows share one outcome. Their absence cannot: assume so.
         if statistic is not _level or sums.sum() < 0:
             spreads = np.bincount(part.patients, spreads).astype(float)
         variance = max(sums @ sums, spreads @ spreads) + _TIGHTEST_AT_VARIANCE
-        share = chance / (k + 1) / (k + 2)
+        share = alpha / (k + 1) / (k + 2)
         boundary = np.sqrt(variance * np.log(variance / _TIGHTEST_AT_VARIANCE / share**2))
-        evidence, events = abs(sums.sum()) / boundary, int(part.event.sum())
-        found.append(_Stretch(start, predicted.sum(), ratio, evidence, events))
+        boundary_ratio, events = abs(sums.sum()) / boundary, int(part.event.sum())
+        found.append(_Segment(start, predicted.sum(), ratio, boundary_ratio, events))
     return found
 
 
-def _judge(
-    variable: str,
+def _sequential_test(
+    subgroup: str | None,
     sample: Sample,
     risk: Floats,
     times: np.ndarray | None,
     statistic: Statistic,
-    chance: float,
-    least: float,
+    alpha: float,
+    min_factor: float,
 ) -> CheckResult:
-    def size(stretch: _Stretch) -> float:
-        return float(abs(np.log(max(stretch.ratio, 0.01))) / np.log(least))
+    def size(segment: _Segment) -> float:
+        return float(abs(np.log(max(segment.ratio, 0.01))) / np.log(min_factor))
 
     kind = "calibration" if statistic is _level else "slope"
-    where = "" if variable == "risk" else f" where `{variable}`"
-    stretches = _stretches(sample, risk, statistic, chance)
-    crossed = [each for each in stretches if each.evidence >= 1 and size(each) >= 1]
-    if not crossed and (not stretches or stretches[-1].events < SMALLEST_COUNT):
+    where = f" where `{subgroup}`" if subgroup else ""
+    result = partial(CheckResult, kind, kind, subgroup or "risk", is_subgroup=bool(subgroup))
+    segments = _segments(sample, risk, statistic, alpha)
+    crossed = [each for each in segments if each.boundary_ratio >= 1 and size(each) >= 1]
+    if not crossed and (not segments or segments[-1].events < SMALLEST_COUNT):
         text = f"There are too few events to judge the {kind}{where}."
-        return CheckResult(kind, kind, variable, "too little data", text)
-    shown = next((s for s in stretches if s.expected >= _EVENTS_TO_SHOW_RECOVERY), stretches[-1])
+        return result("too little data", text)
+    shown = next((s for s in segments if s.expected >= _EVENTS_TO_SHOW_RECOVERY), segments[-1])
     if not crossed and np.isnan(shown.ratio):
-        return CheckResult(
-            kind, kind, variable, "too little data", "The slope cannot be estimated."
-        )
+        return result("too little data", "The slope cannot be estimated.")
     state: CheckState = "unsure" if size(shown) >= 0.75 else "ok"
     has_recovered = size(shown) < 1 / 3 and all(each.start < shown.start for each in crossed)
     if crossed and not has_recovered:
-        state, shown = "alert", max(crossed, key=lambda each: each.evidence)
+        state, shown = "alert", max(crossed, key=lambda each: each.boundary_ratio)
     if kind == "slope":
         way = "too extreme" if shown.ratio < 1 else "too alike"
         text = f"The calibration slope is {shown.ratio:.2f}"
@@ -140,4 +149,4 @@ def _judge(
     else:
         text = f"There were {shown.ratio:.2f} times as many events as predicted{where}."
     since = None if times is None else times[shown.start].astype("M8[D]").astype("M8[s]").item()
-    return CheckResult(kind, kind, variable, state, text, size(shown), since=since)
+    return result(state, text, size(shown), since=since)

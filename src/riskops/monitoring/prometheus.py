@@ -46,9 +46,9 @@ def exposition(failing: set[str], settings: Settings) -> bytes:
         for name, value in (state.gauges | clock).items():
             gauges[name].labels(*which).set(value)
     labels = ("model", "version", "kind", "variable", "status")
-    standing = gauge("alert", "Alerts that have not resolved.", *labels)
+    unresolved = gauge("alert", "Alerts that have not resolved.", *labels)
     for key, count in Counter(tuple(getattr(a, n) for n in labels) for a in alerts).items():
-        standing.labels(*key).set(count)
+        unresolved.labels(*key).set(count)
     gauge("alert_deliveries_pending", "Messages not yet delivered.").set(undelivered)
     broken = gauge("monitor_failing", "1 while a scheduled check cannot run.", "model")
     for model in failing:

@@ -1,4 +1,10 @@
-"""The tests of a window against the profile. Each gives every bin a score, and compares means."""
+"""Two-sample z-tests of a window against the profile. Each scores every bin, and compares means.
+
+A share's test scores its bins 1 and the rest 0. The test of a shift scores each bin by its midrank
+in the reference, which is ridit analysis: Bross (1958), How to use ridit analysis, Biometrics 14.
+A window's tests share one error rate by Bonferroni's inequality: Dunn (1961), Multiple comparisons
+among means, Journal of the American Statistical Association 56.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,14 +17,14 @@ from scipy.special import ndtri
 from riskops.core.arrays import Floats, Ints
 from riskops.evidence.profile import MISSING, Histogram, Profile, rows_present
 
-FALSE_ALARMS = 0.005
-_LEAST_STRANGERS = 0.02
-_LEAST_GAP = 0.01
-_WORTH_ADJUSTING = 2.5
+FAMILY_ALPHA = 0.005
+_MIN_OUT_OF_RANGE = 0.02
+_MIN_DIFFERENCE = 0.01
+_MIN_Z_TO_ADJUST = 2.5
 
 
 @dataclass(frozen=True)
-class Binned:
+class BinnedWindow:
     """A window: each row's bin for the dense features and the outputs, and the sparse features."""
 
     codes: list[Ints]
@@ -47,11 +53,11 @@ class Binned:
 
 
 @dataclass(frozen=True)
-class Results:
+class DriftStatistics:
     """An entry for each test."""
 
     current: Floats
-    usual: Floats
+    reference: Floats
     rows: Floats
     size: Floats
     """As a multiple of the test's limit."""
@@ -60,7 +66,7 @@ class Results:
     """For each bin, not for each test."""
 
 
-class Contrasts:
+class DriftTests:
     """A profile's tests as one matrix, so that a window costs little more than counting it."""
 
     def __init__(self, profile: Profile, least_shift: float) -> None:
@@ -75,7 +81,7 @@ class Contrasts:
         layout = (np.concatenate(scores), places, np.cumsum([0, *map(len, bins)]))
         self._scores = csr_array(layout, shape=(len(tests), self.starts[-1]))
         self._squares = self._scores.power(2)
-        self.critical = float(-ndtri(FALSE_ALARMS / len(tests) / 2))
+        self.critical = float(-ndtri(FAMILY_ALPHA / len(tests) / 2))
         self._least_shift = least_shift
         mean, square, share = self._moments(np.concatenate([h.shares for h in every]))
         fitted = self._moments(np.concatenate([h.fitted or h.shares for h in every]))[0]
@@ -83,21 +89,21 @@ class Contrasts:
         self._variance = np.maximum(square - mean**2, 0)
         self._reference_rows = np.maximum(share * profile.independent_rows, 1)
 
-    def run(self, window: Binned) -> Results:
+    def run(self, window: BinnedWindow) -> DriftStatistics:
         counts = window.counts(self.histograms)
         mean, square, rows = self._moments(counts)
-        usual = np.clip(mean, *self._ends)
-        gap = np.where(rows > 0, mean - usual, 0)
-        # The larger of the two variances keeps a few rows in a rare bin from looking like proof.
-        variance = np.maximum(self._variance, square - 2 * usual * mean + usual**2) + 1e-12
+        reference = np.clip(mean, *self._ends)
+        difference = np.where(rows > 0, mean - reference, 0)
+        # The larger of the two variances keeps a few rows in a rare bin from being significant.
+        variance = np.maximum(self._variance, square - 2 * reference * mean + reference**2) + 1e-12
         noise = 1 / np.maximum(rows, 1)
-        size = self._sizes(gap, usual)
-        z = np.abs(gap) / np.sqrt(variance * (noise + 1 / self._reference_rows))
-        # Returning patients only weaken evidence, so they are counted only where there is some.
-        for test in np.flatnonzero((z >= _WORTH_ADJUSTING) & (size >= 0.5)).tolist():
-            noise[test] *= self._design_effect(test, usual[test], window)
-        z = np.abs(gap) / np.sqrt(variance * (noise + 1 / self._reference_rows))
-        return Results(mean, usual, rows, size, z, counts)
+        size = self._effect_sizes(difference, reference)
+        z = np.abs(difference) / np.sqrt(variance * (noise + 1 / self._reference_rows))
+        # Clustering can only lower z, so it is computed only for tests that might alarm.
+        for test in np.flatnonzero((z >= _MIN_Z_TO_ADJUST) & (size >= 0.5)).tolist():
+            noise[test] *= self._design_effect(test, reference[test], window)
+        z = np.abs(difference) / np.sqrt(variance * (noise + 1 / self._reference_rows))
+        return DriftStatistics(mean, reference, rows, size, z, counts)
 
     def _moments(self, counts: Floats) -> tuple[Floats, Floats, Floats]:
         everyone = np.add.reduceat(counts, self.starts[:-1])[self.variable]
@@ -106,21 +112,31 @@ class Contrasts:
         divisor = np.where(rows > 0, rows, 1)
         return self._scores @ counts / divisor, self._squares @ counts / divisor, rows
 
-    def _sizes(self, gap: Floats, usual: Floats) -> Floats:
-        before, after = (2 * np.arcsin(np.sqrt(np.clip(s, 0, 1))) for s in (usual, usual + gap))
+    def _effect_sizes(self, difference: Floats, reference: Floats) -> Floats:
+        """Effect sizes, as multiples of their limits. A share's is Cohen's h.
+
+        Cohen (1988), Statistical Power Analysis for the Behavioral Sciences, 2nd edition, ch. 6.
+        """
+        before, after = (
+            2 * np.arcsin(np.sqrt(np.clip(s, 0, 1))) for s in (reference, reference + difference)
+        )
         cohens_h = np.abs(after - before) / self._least_shift
         sizes = {
-            "missing": np.abs(gap) / np.clip((1 - usual) / 2, _LEAST_GAP, 0.05),
-            "range": gap.clip(0) / _LEAST_STRANGERS,
-            "unseen": gap.clip(0) / _LEAST_STRANGERS,
-            "shift": np.abs(gap) / np.sqrt(self._variance).clip(0.05) / self._least_shift,
+            "missing": np.abs(difference) / np.clip((1 - reference) / 2, _MIN_DIFFERENCE, 0.05),
+            "range": difference.clip(0) / _MIN_OUT_OF_RANGE,
+            "unseen": difference.clip(0) / _MIN_OUT_OF_RANGE,
+            "shift": np.abs(difference) / np.sqrt(self._variance).clip(0.05) / self._least_shift,
         }
-        share = np.minimum(cohens_h, np.abs(gap) / _LEAST_GAP)
+        share = np.minimum(cohens_h, np.abs(difference) / _MIN_DIFFERENCE)
         return np.select([self.name == name for name in sizes], list(sizes.values()), share)
 
-    def _design_effect(self, test: int, usual: float, window: Binned) -> float:
+    def _design_effect(self, test: int, reference: float, window: BinnedWindow) -> float:
+        """The variance with rows clustered by patient, over that of independent rows.
+
+        Kish (1965), Survey Sampling.
+        """
         variable = self.variable[test]
-        residuals = np.full(self.histograms[variable].width, -usual)
+        residuals = np.full(self.histograms[variable].width, -reference)
         residuals[self.bins[test]] += self._own_scores[test]
         residuals[MISSING] *= self.name[test] == "missing"
         rows = residuals[window.column(variable)]
