@@ -16,9 +16,8 @@ def print_trained(result: "Trained") -> None:
         f"{result.rows:,} rows, {result.events:,} events."
     )
     if (evaluated := result.evidence).rows != result.rows:
-        say(
-            f"Evaluated on {show_count(evaluated.rows)} rows, with {show_count(evaluated.events)} events."
-        )
+        rows, events = show_count(evaluated.rows), show_count(evaluated.events)
+        say(f"Evaluated on {rows} rows, with {events} events.")
     print_evidence(result.evidence)
     for name, passed in result.gates.items():
         say(f"Gate `{name}`: {'passed' if passed else 'FAILED'}")

@@ -203,5 +203,5 @@ def _repeated_times(tagged: TaggedEvents, index: Index, origins: str, outcome: T
     ) > MAX_ROWS:
         raise DataError(f"`every` gives more than {MAX_ROWS:,} rows. Lengthen it.")
     return f"""SELECT subject, t, min(available_at) AS available_at
-        FROM (SELECT subject, available_at, unnest(range(start, stop, {step})) AS t FROM {schedules})
-        GROUP BY ALL"""
+        FROM (SELECT subject, available_at, unnest(range(start, stop, {step})) AS t
+            FROM {schedules}) GROUP BY ALL"""

@@ -119,7 +119,8 @@ class OmopSource(EventSource):
             rows += ", (SELECT NULL::VARCHAR AS setting, NULL::BIGINT AS visit_end)"
         stated = (f"({table.recorded.get(n, 'NULL')})::{to} AS {n}" for n, to in RECORDED.items())
         recorded = f"""(SELECT {table.key_sql}, person_id AS subject, time, ended, setting,
-            visit_end, {", ".join(stated)} FROM {rows} WHERE time IS NULL OR time <= {self.data_cutoff})"""
+            visit_end, {", ".join(stated)} FROM {rows}
+            WHERE time IS NULL OR time <= {self.data_cutoff})"""
         return typed_events(self.keys, RULES, recorded)
 
     @cached_property
