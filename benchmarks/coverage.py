@@ -36,20 +36,20 @@ def predictions(design, rows, rng):
     if design == "competing":
         ends[2] = rng.exponential(4, rows)
     outcomes = Outcomes.within(ends.argmin(0), ends.min(0), 1.0, timed=design == "censored")
-    risk, rival = expit(-1.4 + 0.9 * a + 0.6 * b), expit(-1.5 + 0.7 * a)
+    risk, baseline_risk = expit(-1.4 + 0.9 * a + 0.6 * b), expit(-1.5 + 0.7 * a)
     return Predictions(
         Sample.of(outcomes, patients),
         risk,
         np.zeros(rows, dtype=int),
-        baselines=(BaselineValues("baseline", rival, rival),),
+        baselines=(BaselineValues("baseline", baseline_risk, baseline_risk),),
         flags={"alert": Flags(risk >= 0.25, 0.25)},
     )
 
 
 def metrics(p):
     evidence = assess(p)
-    gaps = {f"difference in {name}": gap for name, gap in evidence.difference.items()}
-    return evidence.model | gaps | evidence.thresholds["alert"]
+    differences = {f"difference in {name}": value for name, value in evidence.difference.items()}
+    return evidence.model | differences | evidence.thresholds["alert"]
 
 
 def holds(metric, truth):

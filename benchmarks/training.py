@@ -54,7 +54,7 @@ CASES = {
 
 
 def synthetic(rows):
-    """131 variables like a record's: correlated labs with gaps, counts and flags. 5% are cases."""
+    """131 variables: correlated labs with missing values, counts and flags. 5% are cases."""
     rng = np.random.default_rng(0)
     frailty = rng.normal(size=(rows, 1))
     labs = 0.5 * frailty + rng.normal(size=(rows, 50))

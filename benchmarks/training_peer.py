@@ -62,7 +62,7 @@ def fit_linear(params, train, valid=None):
 fit = {"lightgbm": fit_lightgbm, "xgboost": fit_xgboost, "linear": fit_linear}[search["algorithm"]]
 
 
-def judge(params, train, valid):
+def validation_loss(params, train, valid):
     model, rounds = fit(params, train, valid)
     return log_loss(y[valid], model.predict_proba(X[valid])[:, 1]), rounds
 
@@ -77,7 +77,8 @@ def tune_and_fit(inner):
         # The boosters use every core themselves; saga does not, so its folds run side by side.
         losses, rounds = zip(
             *Parallel(-1 if fit is fit_linear else 1, prefer="threads")(
-                delayed(judge)(params, (inner >= 0) & (inner != k), inner == k) for k in range(3)
+                delayed(validation_loss)(params, (inner >= 0) & (inner != k), inner == k)
+                for k in range(3)
             ),
             strict=True,
         )

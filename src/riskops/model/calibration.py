@@ -60,7 +60,7 @@ class Calibrator(Frozen):
         bin_weight, raw, cases = (
             np.bincount(bin_index, weight * values) for values in (1, risk, event)
         )
-        # One made-up row at each bin's own risk keeps the curve off 0 and 1.
+        # One pseudo-observation at each bin's own risk keeps the curve off 0 and 1.
         steps = isotonic_regression(
             (cases + raw / bin_weight) / (bin_weight + 1), weights=bin_weight
         )

@@ -1,4 +1,4 @@
-"""A score's inputs and formula, and the expressions that work it out."""
+"""A score's inputs and formula, and the expressions that compute it."""
 
 import re
 from collections.abc import Iterator, Mapping

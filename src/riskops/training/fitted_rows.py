@@ -75,7 +75,7 @@ def _excess(found: Bools, chance: float, fitted: int) -> float:
 
 def _hashes(rows: Rows, plan: CohortPlan, with_identity: bool) -> np.ndarray:
     """The outcome is left out: knowing only the rows whose outcome is unchanged biases the rest."""
-    # To pandas, true and false are of one type in a column with gaps and another in one without.
+    # To pandas, booleans are of one type in a column with nulls and another in one without.
     columns = [
         rows.values[f.name].cast(pa.float64()) if f.kind == "boolean" else rows.values[f.name]
         for f in plan.features

@@ -27,12 +27,12 @@ class Split:
 
 
 def stratified_folds(patients: Ints, event: Bools, folds: int, seed: int) -> Ints:
-    """Each row's fold. Patients with as many events and rows are dealt out in a random order."""
+    """Each row's fold. Grouped by patient, and stratified by the patient's events and rows."""
     _, patient = np.unique(patients, return_inverse=True)
     rows, events = np.bincount(patient), np.bincount(patient, event)
     rng = np.random.default_rng(seed)
     order = np.lexsort((rng.random(len(rows)), -rows, -events))
-    # Patients without an event are dealt afresh, so that they too reach every fold.
+    # Patients without an event are assigned separately, so that they too reach every fold.
     fold = np.empty(len(order), dtype=np.int64)
     for group in (order[events[order] > 0], order[events[order] == 0]):
         rounds = np.tile(np.arange(folds), (-(-len(group) // folds), 1))
