@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from evidently import DataDefinition, Dataset
 from scipy.sparse import csr_array
 
@@ -41,7 +42,11 @@ def comparator_columns(name: str) -> tuple[str, str]:
 
 def current_dataset(features: Mapping[str, Floats], risk: Floats, patients: Ints) -> Dataset:
     """`features` are as the model encodes them: NaN where missing, and a category's code."""
-    columns = {feature_column(name): values for name, values in features.items()}
+    # Evidently copies a frame, which costs nothing for Arrow columns.
+    columns: dict[str, Any] = {
+        feature_column(name): pd.arrays.ArrowExtensionArray(pa.array(values))
+        for name, values in features.items()
+    }
     return _dataset(columns | {"risk": risk, "patient": patients})
 
 

@@ -20,19 +20,19 @@ class GarbageCollector:
     """
 
     def __init__(self) -> None:
-        self._last_request = time.monotonic()
+        self._idle_since = time.monotonic()
         self._has_frozen = False
 
     def note_request(self) -> None:
-        self._last_request = time.monotonic()
+        self._idle_since = time.monotonic()
 
     def collect(self) -> None:
         """Call it several times a second, so that each call has little to visit."""
-        if self._has_frozen and time.monotonic() - self._last_request > REPLY_SECONDS:
+        if self._has_frozen and time.monotonic() - self._idle_since > REPLY_SECONDS:
             gc.unfreeze()
             gc.collect()
             gc.freeze()
-            self._has_frozen = False
+            self._has_frozen, self._idle_since = False, time.monotonic()
         elif len(gc.get_objects()) > _MAX_UNFROZEN:
             gc.collect()
             gc.freeze()
