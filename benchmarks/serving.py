@@ -153,7 +153,7 @@ def main(folder, seconds, rows):
     mlflow_one, mlflow_many = with_mlflow(folder, booster, ready, seconds)
     _, tuned = with_bentoml(folder, booster, ready, seconds)
     results = [
-        ("Throughput over MLflow's", many[0] / mlflow_many[0], "at least 30"),
+        ("Throughput over MLflow's", many[0] / mlflow_many[0], "at least 60"),
         ("Throughput over the hand-tuned API's", many[0] / tuned[0], "at least 2"),
         ("99th percentile at 32 connections, ms", many[2], "under 50"),
         ("Median over MLflow's", one[1] / mlflow_one[1], "at most 0.2"),
