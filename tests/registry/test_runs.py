@@ -65,6 +65,15 @@ def test_a_failed_training_leaves_a_failed_run_and_none_of_its_error(tmp_path, h
     assert riskops.train(spec).version == 1
 
 
+def test_the_command_leaves_its_runs_through_its_worker(tmp_path, client):
+    spec = write_spec(tmp_path, rows=patients(400).assign(y=0))
+    assert run("train", spec).returncode == 1
+    assert run("train", write_spec(tmp_path, rows=patients(400))).returncode == 0
+    runs = runs_of(client)
+    assert (runs["test"].info.status, runs["test/1"].info.status) == ("FAILED", "FINISHED")
+    assert len(runs) == 5
+
+
 def test_a_first_version_cut_short_does_not_hold_its_name(trained, client, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(sync, "sync_version", lambda *_: 1 / 0)

@@ -18,6 +18,7 @@ from riskops.cli.output import (
     say,
 )
 from riskops.cli.summaries import print_trained
+from riskops.registry.prestart import prestart_worker
 
 if TYPE_CHECKING:
     from riskops.workflows.train import Trained
@@ -36,6 +37,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Tune, validate and register a new version of each model."""
+    prestart_worker(riskops.Settings.from_environment())
     results: list[Trained | dict[str, object]] = []
     for spec in specs:
         try:

@@ -1,17 +1,18 @@
 """The registry, as the other packages see it."""
 
+from contextlib import ExitStack, closing
 from typing import cast
 
 from riskops.artifact.bundle import Bundle
 from riskops.core.errors import RiskopsError
 from riskops.core.settings import Settings
-from riskops.registry.accounts import local_user
 from riskops.registry.audit import Audit
+from riskops.registry.prestart import take_worker
 from riskops.registry.rules import Decision
-from riskops.registry.service import RegistryService
+from riskops.registry.service import RegistryService, embedded_service
 from riskops.registry.state import Role, Standing, Version
-from riskops.registry.storage import Storage
 from riskops.registry.training_run import TrainingRun
+from riskops.registry.worker import WorkerService
 
 __all__ = ["Registry", "Standing", "TrainingRun", "Version"]
 
@@ -23,17 +24,22 @@ class Registry:
     """
 
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         if settings.server_url:
             from riskops.registry.remote import RemoteService
 
             self._service = cast(RegistryService, RemoteService(settings))
         else:
-            storage = Storage(settings, settings.tracking_uri)
-            self._service = RegistryService(storage, lambda: local_user(storage))
+            self._service = embedded_service(settings)
 
     def start_run(self, name: str) -> TrainingRun:
         """Refuses now, before the work of training, what registering would refuse after it."""
-        return TrainingRun(self._service, name)
+        self._service.check_can_register(name)
+        service, cleanup = self._service, ExitStack()
+        if process := take_worker(self._settings):
+            worker = cleanup.enter_context(closing(WorkerService(process)))
+            service = cast(RegistryService, worker)
+        return TrainingRun(service, name, cleanup)
 
     def register(self, bundle: Bundle) -> Version:
         return self._service.register(bundle.files)

@@ -1,51 +1,21 @@
-"""Calling a `RegistryService` over HTTP. Its methods' type hints are the protocol."""
+"""Calling a `RegistryService` over HTTP."""
 
-import inspect
 import os
-from collections.abc import Callable
-from functools import cache, partial
-from typing import Any, get_type_hints
 from urllib.parse import urlsplit
 
 import requests
-from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from riskops.core.errors import RefusedError, RiskopsError
 from riskops.core.settings import Settings
 from riskops.registry.accounts import WRONG_PASSWORD
-from riskops.registry.service import RegistryService
+from riskops.registry.protocol import ServiceProxy
 
 PATH = "/api/2.0/riskops/"
 HEADER = "Riskops-Registry"
-CALLS = {name: call for name, call in vars(RegistryService).items() if not name.startswith("_")}
-
-_JSON = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 _CONNECT_SECONDS, _POLL_SECONDS, _WORK_SECONDS = 5, 10, 300
 
 
-@cache
-def messages(call: str) -> tuple[type[BaseModel], type[BaseModel]]:
-    """The forms of a call's request and reply."""
-    fields: dict[str, Any] = {key: (hint, ...) for key, hint in get_type_hints(CALLS[call]).items()}
-    reply = create_model("Reply", __config__=_JSON, result=fields.pop("return"))
-    return create_model("Request", __config__=_JSON, **fields), reply
-
-
-def answer(service: RegistryService, call: str, body: bytes) -> str:
-    if call not in CALLS:
-        raise RiskopsError("This registry does not know that call. Match its version of riskops.")
-    request, reply = messages(call)
-    try:
-        arguments = dict(request.model_validate_json(body))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise RiskopsError(
-            f"Bad request: {'.'.join(map(str, first['loc']))} {first['msg']}."
-        ) from None
-    return reply(result=CALLS[call](service, **arguments)).model_dump_json()
-
-
-class RemoteService:
+class RemoteService(ServiceProxy):
     def __init__(self, settings: Settings) -> None:
         url, self._certificate = str(settings.server_url), settings.server_certificate
         self._url = url.rstrip("/") + PATH
@@ -55,19 +25,11 @@ class RemoteService:
         if offered := settings.credentials:
             self._session.auth = requests.auth.HTTPBasicAuth(*map(os.fsencode, offered))
 
-    def __getattr__(self, call: str) -> Callable[..., Any]:
-        if call not in CALLS:
-            raise AttributeError(call)
-        return partial(self._call, call)
-
-    def _call(self, call: str, *arguments: Any, **named: Any) -> Any:
-        bound = inspect.signature(CALLS[call]).bind(None, *arguments, **named)
-        bound.apply_defaults()
-        request, reply = messages(call)
+    def _send(self, call: str, body: bytes) -> bytes:
         try:
             response = self._session.post(
                 self._url + call,
-                request.model_construct(**bound.arguments).model_dump_json().encode(),
+                body,
                 timeout=(_CONNECT_SECONDS, _POLL_SECONDS if call == "standings" else _WORK_SECONDS),
                 verify=self._certificate or True,
                 allow_redirects=False,
@@ -89,4 +51,4 @@ class RemoteService:
             )
         if status != 200:
             raise (RefusedError if status == 403 else RiskopsError)(response.json()["message"])
-        return dict(reply.model_validate_json(response.content))["result"]
+        return response.content

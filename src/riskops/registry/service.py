@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from riskops.artifact.bundle import FILE_NAME, Bundle
 from riskops.core.errors import RefusedError, RiskopsError
+from riskops.core.settings import Settings
 from riskops.registry import accounts, ledger, rules
 from riskops.registry.attachments import add_attachment, latest_attachments
 from riskops.registry.audit import Audit, audit_storage
@@ -70,7 +71,9 @@ class RegistryService:
 
         user, storage = self._author(name), self.storage
         with storage.database.registration_lock(), runs.open_client(storage) as client:
-            return str(runs.start_run(client, storage, name, user.name, started).run_id)
+            run = runs.start_run(client, storage, name, user.name, started)
+            runs.warm_up(client, storage)
+        return str(run.run_id)
 
     def fail_run(self, run_id: str, interrupted: bool) -> None:
         from riskops.registry.mlflow import runs
@@ -197,6 +200,12 @@ class RegistryService:
         """Someone who has not signed in has opened the database itself, and so owns the store."""
         if user.signed_in:
             _refuse(what, rules.role_objections(self.storage.state(), user, roles))
+
+
+def embedded_service(settings: Settings) -> RegistryService:
+    """On the database itself, with no server."""
+    storage = Storage(settings, settings.tracking_uri)
+    return RegistryService(storage, lambda: accounts.local_user(storage))
 
 
 def _target_version(state: LedgerState, decision: Decision, reference: str) -> Version | None:

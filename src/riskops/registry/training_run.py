@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Self
 
 from riskops.artifact.bundle import Bundle
@@ -16,11 +16,11 @@ from riskops.registry.state import Version
 class TrainingRun:
     """A context that ends in `register`, or else leaves a failed run.
 
-    The run is created on a thread, so that importing MLflow overlaps the training.
+    The run is created on a thread, so that the training need not wait for MLflow.
     """
 
-    def __init__(self, service: RegistryService, name: str) -> None:
-        service.check_can_register(name)
+    def __init__(self, service: RegistryService, name: str, cleanup: ExitStack) -> None:
+        self._cleanup = cleanup
         self._service, self._started, self._registered = service, time.time(), False
         pool = ThreadPoolExecutor(1, "mlflow")
         self._starting = pool.submit(service.start_run, name, self._started)
@@ -37,8 +37,8 @@ class TrainingRun:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         """Nothing of the error is sent, since its text can hold a patient's values."""
-        if not self._registered and (run := self._run_id()):
-            with suppress(RiskopsError):  # The training's own error is the one to show.
+        with self._cleanup, suppress(RiskopsError):  # The training's own error is the one to show.
+            if not self._registered and (run := self._run_id()):
                 self._service.fail_run(run, interrupted=kind is KeyboardInterrupt)
 
     def _run_id(self) -> str | None:

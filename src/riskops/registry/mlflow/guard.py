@@ -12,7 +12,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.server import auth, handlers
 
 from riskops.core.errors import RefusedError, RiskopsError
-from riskops.registry import remote
+from riskops.registry import protocol, remote
 from riskops.registry.mlflow import sync
 from riskops.registry.mlflow.routes import READS, classify, route_name
 from riskops.registry.mlflow.sealed_files import is_for_sealed_files, sealed_response
@@ -77,7 +77,7 @@ class Guard:
     def _call(self, service: RegistryService) -> Response:
         if not request.is_json:
             raise RiskopsError("Send the header `Content-Type: application/json`.")
-        reply = remote.answer(service, request.path.removeprefix(remote.PATH), request.get_data())
+        reply = protocol.answer(service, request.path.removeprefix(remote.PATH), request.get_data())
         return Response(reply, mimetype="application/json")
 
     def _model(self, service: RegistryService) -> Response | None:

@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 from mlflow import MlflowClient
@@ -21,6 +22,12 @@ from riskops.registry.mlflow.schema import add_default_experiment
 from riskops.registry.mlflow.sync import update_locations
 from riskops.registry.run_times import RunTimes
 from riskops.registry.storage import Storage
+
+
+def import_stores() -> None:
+    """The client would import these only when first used."""
+    for store in ("tracking", "model_registry"):
+        import_module(f"mlflow.store.{store}.sqlalchemy_store")
 
 
 @contextmanager
@@ -46,11 +53,16 @@ def start_run(
             client.restore_experiment(experiment)
     else:
         experiment = client.create_experiment(name, storage.experiment_folder(name).as_uri())
-    environment.cached_wheel(storage)  # While the training runs, and not after it.
     run: RunInfo = client.create_run(
         experiment, _milliseconds(started), {"mlflow.user": author}, name
     ).info
     return run
+
+
+def warm_up(client: MlflowClient, storage: Storage) -> None:
+    """The slow first steps of registering, taken while the training runs."""
+    environment.cached_wheel(storage)
+    client.search_registered_models(max_results=1)
 
 
 def own_run(client: MlflowClient, storage: Storage, run_id: str, author: str) -> RunInfo:
