@@ -4,9 +4,9 @@ RUN pip install --no-cache-dir uv
 WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/opt/riskops UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
 COPY pyproject.toml uv.lock ./
-RUN uv sync --frozen --no-default-groups --extra cluster --no-install-project
+RUN uv sync --frozen --no-default-groups --extra cluster --extra s3 --no-install-project
 COPY . .
-RUN uv sync --frozen --no-default-groups --extra cluster --no-editable
+RUN uv sync --frozen --no-default-groups --extra cluster --extra s3 --no-editable
 
 FROM python:3.12-slim
 # LightGBM needs OpenMP.
