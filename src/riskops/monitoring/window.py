@@ -161,9 +161,8 @@ def _favours_early_cases(spec: Spec) -> bool:
 
 
 def _without_development_limits(spec: Spec) -> Spec:
-    latest = {"as_of": None} if hasattr(spec.data, "as_of") else {}
     cohort = spec.cohort.model_copy(update={"development_only": {}})
-    return spec.model_copy(update={"data": spec.data.model_copy(update=latest), "cohort": cohort})
+    return spec.model_copy(update={"data": spec.data.up_to_date(), "cohort": cohort})
 
 
 def _main_baseline(bundle: Bundle) -> tuple[BaselineColumn, ...]:

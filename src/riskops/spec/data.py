@@ -63,6 +63,10 @@ class TableData(FileOptions):
     categorical: Names = Field((), description="Variables that hold codes, not quantities.")
     future: Names = Field((), description="Columns that only `outcome` may read.")
 
+    def up_to_date(self) -> Self:
+        """The same source, without any limit that held only for development."""
+        return self
+
 
 Availability = Annotated[
     Annotated[Literal["exact", "day_end", "visit_end"], Tag("word")]
@@ -93,6 +97,10 @@ class RecordsData(Frozen):
     facts: Facts | None = Field(
         None, description="A table of static variables, with one row for each patient."
     )
+
+    def up_to_date(self) -> Self:
+        """The same source, without any limit that held only for development."""
+        return self.changed(as_of=None)
 
 
 class OmopData(RecordsData):

@@ -56,9 +56,27 @@ def monitor(
     outcomes: "Tabular | None" = None,
     settings: Settings | None = None,
 ) -> Monitored:
-    """Check the prediction log; or `data`, source rows with or without the outcome; or, with
-    `source`, the spec's own source. Only the champion's log opens and resolves alerts.
-    `outcomes` is a table of outcomes to add to the log first.
+    """Check a model's recent rows for data faults, drift and miscalibration.
+
+    By default it checks the prediction log. Only the champion's log opens and resolves alerts.
+
+    Args:
+        model: `name` for the champion, or `name/3` for a version.
+        data: Rows as the source holds them, with or without the outcome, in place of the log.
+        source: Check the new rows of the spec's own source, in place of the log.
+        outcomes: A table of outcomes to add to the log first.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        The `status`, the `alerts` and the `report`'s path. An alert raises nothing.
+
+    Raises:
+        RiskopsError: There is no such model or version.
+        DataError: The data cannot be read.
+
+    Example:
+        >>> riskops.monitor("readmission", "other_site.csv").status
+        'ok'
     """
     settings = Settings.resolve(settings)
     if source + (data is not None) + (outcomes is not None) > 1:

@@ -30,7 +30,25 @@ def recalibrate(
     prevalence: float | None = None,
     settings: Settings | None = None,
 ) -> Trained:
-    """Correct a version to a site's `data`, as `validate` takes it, or to a true `prevalence`."""
+    """Register a new version whose risks suit another site, or the true prevalence.
+
+    Args:
+        model: `name` for the champion, or `name/3` for a version.
+        data: The site's data, as `validate` takes it.
+        prevalence: In place of `data`, the true share with the outcome.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        The same as `train`.
+
+    Raises:
+        RiskopsError: There is no such model or version.
+        DataError: The data has too few events, or the version was fitted to those rows.
+
+    Example:
+        >>> riskops.recalibrate("readmission", "other_site.csv").version
+        4
+    """
     settings = Settings.resolve(settings)
     if (data is None) == (prevalence is None):
         raise RiskopsError("Give either a site's data or the true prevalence.")

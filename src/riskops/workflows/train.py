@@ -23,10 +23,30 @@ def train(
     progress: Progress = silent,
     settings: Settings | None = None,
 ) -> Trained:
-    """Nested cross-validation, the final fit, the report, the gates and a new version.
+    """Tune and validate a model by nested cross-validation, and register it as a new version.
 
-    `data` takes the place of the spec's source.
-    `quick` cuts folds and trials for a first look. `cluster` is a Dask scheduler's address.
+    Args:
+        spec: A spec file, or the result of `check`.
+        data: A file, folder or URL that takes the place of the spec's source.
+        quick: Use few folds and trials, for a first look. The default policy refuses such a
+            version.
+        cluster: A Dask scheduler's address.
+        progress: Called with each stage, the steps done and the steps in all.
+        settings: The store and the user. By default, those that the environment names.
+
+    Returns:
+        The version's number, `evidence`, `gates`, `findings` and `report`. A failed gate raises
+            nothing.
+
+    Raises:
+        SpecError: The spec has mistakes, or does not fit its data. All are listed.
+        DataError: The data cannot be read, or has too few events for the folds.
+        RefusedError: The user may not register this model.
+
+    Example:
+        >>> trained = riskops.train("readmission.yaml")
+        >>> trained.version, trained.evidence.model["auroc"].lower > 0.6
+        (4, True)
     """
     settings = Settings.resolve(settings)
     stated = check(spec)

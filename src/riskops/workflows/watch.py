@@ -88,7 +88,26 @@ def watch(
     *,
     settings: Settings | None = None,
 ) -> None:
-    """Run until interrupted. `/metrics` and `/healthz` are on `host`; the trends, on loopback."""
+    """Monitor every champion on its schedule and deliver alerts, until interrupted.
+
+    Args:
+        host: The address of `/metrics` and `/healthz`.
+        port: Their port.
+        trends_port: The port of Evidently's UI, which is always on loopback.
+        tell: Called with a sentence after each check.
+        settings: The store and the user. By default, those that the environment names.
+
+    Raises:
+        RiskopsError: A port is taken, or the UI has stopped.
+
+    Example:
+        >>> import sys
+        >>> try:
+        ...     riskops.watch(port=8471, trends_port=8472, tell=sys.exit)  # Stop after one check.
+        ... except SystemExit as first_message:
+        ...     print(first_message)
+        Checked readmission/2: alert.
+    """
     settings = Settings.resolve(settings)
     schedule = Schedule(tell, settings)
     listen("The monitor", host, port).close()
