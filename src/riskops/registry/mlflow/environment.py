@@ -25,7 +25,7 @@ _WHEEL = b"Wheel-Version: 1.0\nGenerator: riskops\nRoot-Is-Purelib: true\nTag: p
 
 def write_environment(folder: Path) -> None:
     """The three files from which MLflow builds an environment, by pip, uv or conda."""
-    requirements = [_wheel_path(), *_pinned_dependencies()]
+    requirements = [_wheel_path(), *pinned_dependencies()]
     (folder / "requirements.txt").write_text("\n".join(requirements) + "\n")
     python = {
         "python": python_version(),
@@ -90,7 +90,7 @@ def _hash(content: bytes) -> str:
 
 
 @cache
-def _pinned_dependencies() -> tuple[str, ...]:
+def pinned_dependencies() -> tuple[str, ...]:
     def pins() -> Iterator[str]:
         for each in map(Requirement, distribution("riskops").requires or ()):
             if not each.marker or each.marker.evaluate({"extra": ""}):

@@ -62,6 +62,7 @@ def start_run(
 def warm_up(client: MlflowClient, storage: Storage) -> None:
     """The slow first steps of registering, taken while the training runs."""
     environment.cached_wheel(storage)
+    environment.pinned_dependencies()
     client.search_registered_models(max_results=1)
 
 
