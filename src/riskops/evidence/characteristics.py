@@ -50,9 +50,11 @@ def _describe(dataset: Dataset, feature: Feature) -> Characteristic:
         return Characteristic(feature.name, {"": [_median_and_quartiles(side) for side in sides]})
     levels = Levels.of(column.cast("string"))
     sizes = np.bincount(levels.codes)
-    named = [c for c in np.argsort(-sizes, kind="stable")[:_MAX_LEVELS] if not is_small(sizes[c])]
+    named = [
+        c for c in np.argsort(-sizes, kind="stable")[:_MAX_LEVELS] if not is_small(int(sizes[c]))
+    ]
     rest = "(all others)"
-    if named and is_small(sizes.sum() - sizes[named].sum()):
+    if named and is_small(int(sizes.sum() - sizes[named].sum())):
         # Alone, a small remainder could be worked out from the total.
         rest = f"{levels.names[named.pop()]}, and rarer levels"
     named.sort(key=lambda code: natural_order(levels.names[code]))

@@ -124,7 +124,7 @@ def _deciles(sample: Sample, risk: Floats) -> CurveData:
     bin_index = merge_small_bins(
         np.bincount(decile, sample.event), np.bincount(decile, ~sample.event)
     )[decile]
-    table = LifeTable.of(sample, bin_index, bin_index.max() + 1)
+    table = LifeTable.of(sample, bin_index, int(bin_index.max()) + 1)
     return CurveData(
         np.bincount(bin_index, sample.sampling * risk) / table.sizes, table.incidence()[:, -1]
     )
@@ -139,7 +139,7 @@ def _risk_histogram(p: Predictions) -> CurveData:
 
 def _incidence(grouped: RiskGroupData) -> dict[str, CurveData]:
     """Each curve is read off at round times, far enough apart for no step to be a few patients."""
-    table = LifeTable.of(grouped.sample, grouped.group, grouped.group.max() + 1)
+    table = LifeTable.of(grouped.sample, grouped.group, int(grouped.group.max()) + 1)
     times = np.linspace(0, grouped.sample.outcomes.window, 31)[1:]
     passed = np.searchsorted(table.times, times * (1 + 1e-12), side="right")
     lines = {}

@@ -46,7 +46,7 @@ class Histogram(Frozen):
             codes = np.searchsorted(edges, values, side="right") + 1
             codes[np.isnan(values)] = MISSING
         else:
-            codes = np.nan_to_num(values + 1.0, nan=MISSING)
+            codes = np.where(np.isnan(values), MISSING, values + 1).astype(np.int64)
         return np.asarray(codes.astype(np.min_scalar_type(self.width)))
 
     def filled(self, values: Floats, fitted: Floats | None = None) -> "Histogram":

@@ -54,7 +54,7 @@ class EncodedFeature(Frozen):
         codes = np.where(np.isnan(found), OTHER, found + 1.0)
         if values.null_count:
             codes[values.is_null().to_numpy()] = np.nan
-        return codes
+        return np.asarray(codes)
 
 
 class Encoding(Frozen):

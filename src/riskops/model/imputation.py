@@ -40,7 +40,7 @@ class Imputer(Frozen):
     @classmethod
     def fit(cls, values: Floats, method: Literal["mean", "median", "iterative"]) -> Self:
         """`values` has NaN where missing, and no column that is missing throughout."""
-        fill = (np.nanmedian if method == "median" else np.nanmean)(values, axis=0)
+        fill = np.nanmedian(values, axis=0) if method == "median" else np.nanmean(values, axis=0)
         if method != "iterative" or values.shape[1] < 2:
             return cls(fill=fill.tolist())
         scale = np.where(np.nanmax(values, 0) > np.nanmin(values, 0), np.nanstd(values, 0), 1)

@@ -20,6 +20,7 @@ SentEvent = Mapping[str, Any]
 
 SENT_COLUMNS = {
     "domain": pa.string(),
+    "origin": pa.string(),  # Its code's `table`, if training saw only one.
     "time": pa.int64(),
     "ended": pa.int64(),
     "has_end": pa.bool_(),  # Whether `end` was stated at all, if only as null.
@@ -47,6 +48,8 @@ class Adapter(ABC, Generic[DataT]):
     """The key under `data` that states this format."""
     number_fields: ClassVar[Mapping[str, str]] = {}
     """Further numbers that a request's event may have, each with its meaning."""
+    stand_ins: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """For a field, those from which the rules derive it."""
     midnight_is_a_date: ClassVar[bool] = False
     allows_untimed_events: ClassVar[bool] = False
 
@@ -62,6 +65,10 @@ class Adapter(ABC, Generic[DataT]):
     @abstractmethod
     def request_columns(self, profile: SourceProfile) -> Mapping[str, str]:
         """SQL for the event table's columns, over `SENT_COLUMNS` and `number_fields`."""
+
+    def fields_needed(self, code: Code, reads: set[str]) -> set[str]:
+        """Fields that a caller must know of: at least one event in a request must have each."""
+        return reads & {"abnormal", "setting"}
 
     def request_events(self, events: str, visits: Sequence[Code], needs: set[str]) -> str:
         """A query over a request's event table, with any of the `needs` that take other events."""

@@ -4,6 +4,7 @@ Times are whole microseconds, as in `core.timestamps`.
 """
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,6 +63,8 @@ class Code:
     """A coded result, in words."""
     aliases: tuple[str, ...] = ()
     events: int = 0
+    table: str = ""
+    """The part of the source that it comes from, if the format has parts."""
     is_mapped: bool = True
     """False for the one code under which a source pools all that it could not map."""
 
@@ -75,6 +78,8 @@ class SourceProfile(Frozen):
 
     common_codes: tuple[str, ...] = ()
     """The codes that were seen often enough to name."""
+    tables: dict[str, tuple[str, ...]] = {}
+    """For each part of the source, the common codes that came from it alone."""
     states_domains: bool = False
     """Whether each event's domain was given apart from its code."""
     states_ends: bool = False
@@ -149,9 +154,17 @@ class EventSource(ABC):
     def profile(self, dated_index: bool) -> SourceProfile:
         codes = (code for code in self.codes if not is_small(code.events))
         common = sorted({name for code in codes for name in (code.code, code.source_code) if name})
+        origins, tables = defaultdict(set), defaultdict(list)
+        for code in self.codes:
+            for name in (code.code, code.source_code):
+                origins[name].add(code.table)
+        for name in common:
+            if len(origins[name]) == 1 and (table := min(origins[name])):
+                tables[table].append(name)
         exact = self.exact_midnights
         return SourceProfile(
             common_codes=tuple(common),
+            tables={table: tuple(names) for table, names in tables.items()},
             states_domains="domain" in self.keys,
             states_ends="end_time" in self.columns,
             exact_midnights=None if exact is None else tuple(c for c in common if c in exact),

@@ -34,7 +34,9 @@ class FlatAdapter(Adapter[FlatDataT]):
 
 
 class FlatSource(EventSource):
-    """A subclass sets `relation`: the event table, whose first key is `code`."""
+    """A subclass sets `relation`: the event table, whose keys are `code` and any of `unit`,
+    `domain` and `origin`, the part of the source that an event is from.
+    """
 
     relation: str
     keys: tuple[str, ...] = ("code", "unit", "domain")
@@ -48,9 +50,12 @@ class FlatSource(EventSource):
             self.common_end = self.data_cutoff
 
     def dictionary(self) -> Iterator[Code]:
-        query = f"SELECT code, unit, domain, count(*) FROM {self.relation} GROUP BY ALL"
-        for code, unit, domain, events in self.db.run(query):
-            yield Code((code, unit, domain), code, domain=domain, unit=unit, events=events)
+        query = f"SELECT {', '.join(self.keys)}, count(*) FROM {self.relation} GROUP BY ALL"
+        for *key, events in self.db.run(query):
+            stated = dict(zip(self.keys, key, strict=True))
+            table = stated.pop("origin", stated.get("domain", ""))
+            if key[0] is not None:
+                yield Code(tuple(key), **stated, events=events, table=table)
 
     def events(self, codes: Sequence[Code], needs: set[str]) -> str:
         wanted = {code.key[0] for code in codes}

@@ -1,6 +1,6 @@
 """One patient's events, as a caller sends them, read by the adapter that training used."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from functools import lru_cache
@@ -74,6 +74,7 @@ class EventReader:
         exact = profile.exact_midnights
         self._exact_midnights = None if exact is None else set(exact)
         self._reads = reads
+        self._tables = {code: table for table, codes in profile.tables.items() for code in codes}
         self._entry = lru_cache(maxsize=50_000)(self._describe)
 
     def index_time(self, time: TimeLike, what: str) -> int:
@@ -90,15 +91,33 @@ class EventReader:
                 raise DataError(f"Event {i}: write times as {_ISO}.") from None
             except DataError as error:
                 raise DataError(f"Event {i}: {error}") from None
+        self._require_known_fields(events, entries)
         db = RequestWorkspace()
         sent = db.register("sent", self._table(rows))
         typed = db.table(typed_events(["entry"], self._columns, sent))
         codes = [self._entry(*entry)[0] for entry in entries]
         return RequestSource(db, self.adapter, typed, codes)
 
-    def _describe(self, *stated: str) -> tuple[Code, set[str], bool]:
+    def _require_known_fields(
+        self, events: Sequence[SentEvent], entries: Iterable[tuple[str, ...]]
+    ) -> None:
+        """A caller may leave out nulls, but one who never sends a field has overlooked it."""
+        described = (self._entry(*entry) for entry in entries)
+        needed = {
+            n for code, reads, _ in described for n in self.adapter.fields_needed(code, reads)
+        }
+        for name in sorted(needed):
+            fields = (name, *self.adapter.stand_ins.get(name, ()))
+            if not any(field in event for event in events for field in fields):
+                how = "when each was put on record" if name == "known" else "null if it is missing"
+                raise DataError(f"The model reads `{name}`, and no event has it. Send it: {how}.")
+
+    def _describe(
+        self, name: str, source_code: str, domain: str, unit: str
+    ) -> tuple[Code, set[str], bool]:
         """A code, what the model reads of its events, and whether their midnights are dates."""
-        code = self.adapter.describe(Code((), *stated, events=1))  # type: ignore[arg-type, misc]
+        table = self._tables.get(name, "")
+        code = self.adapter.describe(Code((), name, source_code, domain, unit, table=table))
         exact = self._exact_midnights
         return code, self._reads(code), exact is not None and code.code not in exact
 
@@ -128,7 +147,8 @@ class EventReader:
         return (
             entries.setdefault(entry, len(entries)),
             0,
-            (entry[2] or code.domain) if self._profile.states_domains else "",
+            code.domain if self._profile.states_domains else "",
+            code.table,
             -FOREVER if time is None else microseconds(time, dated),
             None if end is None else microseconds(end, dated),
             "end" in event,

@@ -28,4 +28,4 @@ def rank_correlation(a: Floats, b: Floats) -> float:
     mid_ranks = [
         np.searchsorted(np.sort(x), x) + np.searchsorted(np.sort(x), x, "right") for x in (a, b)
     ]
-    return float(np.corrcoef(mid_ranks)[0, 1])
+    return float(np.asarray(np.corrcoef(mid_ranks))[0, 1])

@@ -53,7 +53,7 @@ class Outcomes:
         ends, lost = np.unique(self.time[self.censored], return_counts=True)
         later = len(self) - np.searchsorted(np.sort(self.time), ends, side="right")
         curve = np.concatenate([[1.0], np.cumprod(later / (later + lost))])
-        return curve[np.searchsorted(ends, times, side="left")]
+        return np.asarray(curve[np.searchsorted(ends, times, side="left")])
 
     def weights(self) -> Floats:
         """Inverse probability of censoring weights: 0 if censored, and 1 for all if none is.

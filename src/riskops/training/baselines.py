@@ -30,5 +30,5 @@ def _map_points(points: Floats, outcomes: Outcomes, new_points: Floats) -> Float
     design = np.column_stack([np.ones(len(points)), (points - centre) / spread])
     intercept, slope = (term.value for term in logistic_fit(design, outcomes.event, weight))
     if np.isnan(slope):
-        return np.where(np.isnan(new_points), np.nan, weight @ outcomes.event / len(weight))
+        return np.where(np.isnan(new_points), np.nan, float(weight @ outcomes.event) / len(weight))
     return np.asarray(expit(intercept + slope * (new_points - centre) / spread))

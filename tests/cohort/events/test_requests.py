@@ -39,7 +39,8 @@ def plan(tmp_path):
 def test_midnight_means_what_it_meant_in_that_table(plan):
     events = [
         {"code": "DX", "domain": "condition", "time": "2020-06-01 00:00:00"},
-        {"code": "LAB", "domain": None, "time": "2020-06-01 00:00:00", "value": 1.1},
+        {"code": "LAB", "domain": None, "time": "2020-06-01 00:00:00", "value": 1.1}
+        | {"known": "2020-06-01 00:00:00"},
     ]
     looked_up = builder_for(plan, settings()).rows_at(["0"], [NOON])
     for rows in (from_request(plan, events, NOON), looked_up):
@@ -47,7 +48,12 @@ def test_midnight_means_what_it_meant_in_that_table(plan):
 
 
 @pytest.mark.parametrize(
-    ("more", "message"), [({}, "needs its `domain`"), ({"domain": None, "known": None}, "is null")]
+    ("more", "message"),
+    [
+        ({}, "needs its `domain`"),
+        ({"domain": None, "known": None}, "is null"),
+        ({"domain": None}, "reads `known`"),
+    ],
 )
 def test_an_event_that_could_mean_two_things_is_refused(plan, more, message):
     with pytest.raises(riskops.DataError, match=message):
@@ -60,5 +66,5 @@ def test_a_result_that_was_passed_over_is_warned_of_on_its_row(plan):
     assert code == "result_in_words"
     assert rows.tolist() == [False, True, False]
     assert text == "`lab` has a result that is not a number, which was not used"
-    sent = [{"code": "LAB", "domain": None, "time": NOON, "value": 99}]
+    sent = [{"code": "LAB", "domain": None, "time": NOON, "known": NOON, "value": 99}]
     assert from_request(plan, sent, NOON).findings[0].code == "implausible_value"

@@ -164,8 +164,16 @@ def test_a_drug_lasts_for_its_days_of_supply_and_must_say_how_long(tmp_path):
     assert not taking(pill | {"end": None, "days_supply": None})
     with pytest.raises(riskops.DataError, match="send `end` or `days_supply`"):
         taking(pill)
+    illness = {"code": "ICD10CM/I50", "time": "2020-03-01"}
+    remembering_nothing = plan.changed(profile=plan.profile.changed(tables={}))
     with pytest.raises(riskops.DataError, match="Send `domain`"):
-        taking({"code": "ICD10CM/I50", "time": "2020-03-01"})
+        from_request(remembering_nothing, [illness], "2020-03-20")
+    assert from_request(plan, [illness], "2020-03-20").values["ill"][0].as_py()
+    for spelling in ("Drug", "drug_exposure"):
+        with pytest.raises(riskops.DataError, match="send `end` or `days_supply`"):
+            taking(pill | {"domain": spelling})
+    with pytest.raises(riskops.DataError, match="`domain` must be one of"):
+        taking(pill | {"domain": "medicine"})
 
 
 @pytest.mark.parametrize("write", [write_meds, write_exports])
@@ -174,3 +182,17 @@ def test_in_any_format_a_drug_that_does_not_say_when_it_ends_is_refused(tmp_path
     pill = {"code": "RxNorm/1", "domain": "drug", "time": "2020-03-01"}
     with pytest.raises(riskops.DataError, match="send `end`"):
         from_request(plan, [pill], "2020-03-20")
+    with pytest.raises(riskops.DataError, match="send `end`"):
+        from_request(plan, [pill | {"domain": None}], "2020-03-20")
+
+
+@pytest.mark.parametrize("write", [write_omop, write_meds, write_exports])
+def test_one_event_schema_for_all_is_read_rightly_and_an_overlooked_field_is_refused(
+    tmp_path, write
+):
+    plan = trained(tmp_path, write, random_events(0))[0].plan
+    lab = {"code": "LOINC/1", "time": "2020-03-19", "value": 9}
+    values = from_request(plan, [lab | {"end": None, "abnormal": True}], "2020-03-20").values
+    assert values.select(["lab", "odd"]).to_pylist() == [{"lab": 9, "odd": 1}]
+    with pytest.raises(riskops.DataError, match="reads `abnormal`, and no event has it"):
+        from_request(plan, [lab], "2020-03-20")

@@ -35,10 +35,10 @@ def _upgrade_model(model: Any, spec: Any) -> None:
     plan = model.pop("definition")
     model.update(format=2, plan=plan)
     if plan["source"] == "table":
-        plan["location"] = spec["data"]["table"]
+        plan.update(location=spec["data"]["table"], headers={})
         return
     profile = {key: plan.pop(key) for key in ("common_codes", "states_domains", "exact_midnights")}
-    plan["profile"] = profile | {"states_ends": False, "dated_index": False}
+    plan["profile"] = profile | {"states_ends": False, "dated_index": False, "tables": {}}
     for family in plan["by_code"]:
         family["max_codes"] = family.pop("most")
 

@@ -60,7 +60,9 @@ class EventsOutcome:
         ruled_out = (competing < FOREVER) & (competing <= stop)
         closed = (closes < FOREVER) & (closes <= stop)
         is_timed = spec.type == "time_to_event"
-        status = np.select([happened, ruled_out | (closed & is_timed)], [EVENT, COMPETING], NONE)
+        status = np.where(
+            happened, EVENT, np.where(ruled_out | (closed & is_timed), COMPETING, NONE)
+        )
         end = np.select(
             [happened, status == COMPETING, closed],
             [np.minimum(event, stop), stop, FOREVER],

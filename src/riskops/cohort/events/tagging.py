@@ -125,8 +125,12 @@ class Tagger:
 
     def columns_read(self, code: Code) -> set[str]:
         """What is read of a code's events: nothing if no concept matches it."""
-        tags = (tag for name in self._matcher.concepts(code) for tag in self._tags_of.get(name, ()))
-        return {column for tag in tags for column in ("time", *self.reads.get(tag, ()))}
+        return {
+            column
+            for name in self._matcher.concepts(code)
+            for tag in self._tags_of.get(name, ())
+            for column in ("time", *self.reads.get(tag, ()), *self.fields(name))
+        }
 
     def tag(self, source: EventSource, near: str | None = None) -> TaggedEvents:
         """With `near`, a relation of index times, only the events that those could see."""

@@ -81,7 +81,10 @@ class TableBuilder(RowBuilder):
         return {
             "type": "object",
             "required": [column.name for column in columns if column.name in required],
-            "properties": {column.name: field_schema(column) for column in columns},
+            "properties": {
+                c.name: field_schema(c) | {"title": self._plan.headers.get(c.name, c.name)}
+                for c in columns
+            },
         }
 
     def request_example(self, values: SentRow) -> SentRow:

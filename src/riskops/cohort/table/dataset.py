@@ -62,6 +62,8 @@ def table_dataset_like(
 
 def _dataset(spec: Spec, raw: RawTable, compiled: CompiledTable) -> Dataset:
     plan = _plan(spec, compiled, compiled.scoring_program)
+    headers = {column.name: raw.find(column.name) for column in plan.columns}
+    plan = plan.changed(headers={name: own for name, own in headers.items() if own != name})
     inputs = pa.table({c.name: read_column(raw, c, spec.table) for c in compiled.columns})
     rows = _plan(spec, compiled, compiled.program).rows_from(inputs, {})
     attrition = Attrition("rows in the table", len(rows))

@@ -21,6 +21,8 @@ class TablePlan(CohortPlan):
     """The table that the spec names."""
     options: FileOptions
     columns: tuple[Column, ...]
+    headers: dict[str, str] = {}
+    """How the table spelt a column, where the spec spells it otherwise."""
     id: str | None
     subject: str | None
     time: str | None

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from mlflow import pyfunc
+from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
+from mlflow.protos.databricks_pb2 import INVALID_PARAMETER_VALUE
 from mlflow.types.schema import AnyType, ColSpec, Schema, TensorSpec
 
 from riskops.artifact.bundle import FOLDER, Bundle
@@ -40,9 +42,17 @@ def _signature(request: JsonSchema) -> ModelSignature:
 
     MLflow's own types would refuse integers for a number, and read the text "false" as true.
     """
-    required = set(request["required"])
-    inputs = [ColSpec(AnyType(), name, name in required) for name in request["properties"]]
+    inputs = []
+    for name, field in request["properties"].items():
+        # MLflow drops the columns that it does not name, so the source's own header is there too.
+        spellings = dict.fromkeys((name, field.get("title", name)))
+        required = name in request["required"] and len(spellings) == 1
+        inputs += [ColSpec(AnyType(), spelling, required) for spelling in spellings]
     return ModelSignature(Schema([*inputs]), Schema([TensorSpec(np.dtype("float64"), (-1,))]))
+
+
+class _InputError(MlflowException, DataError):
+    """`mlflow models serve` passes on the message only of MLflow's own errors."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,7 @@ class PyfuncModel:
                     raise
             except DataError as error:
                 place = f"Counting from row {first + 1}: " if first else ""
-                raise DataError(f"{place}{error}") from None
+                raise _InputError(f"{place}{error}", INVALID_PARAMETER_VALUE) from None
         half = len(sent) // 2
         yield from self._parse(sent[:half], first)
         yield from self._parse(sent[half:], first + half)

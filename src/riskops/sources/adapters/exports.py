@@ -1,7 +1,8 @@
 """Raw exports: the user's own tables, with an expression for each part of an event."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -10,13 +11,14 @@ from riskops.core.findings import Finding, FindingCode
 from riskops.core.masking import show_count
 from riskops.core.settings import Settings
 from riskops.core.sex import sex_sql
-from riskops.core.sql import among
+from riskops.core.sql import among, literal
 from riskops.core.timestamps import DAY, FOREVER
 from riskops.sources.adapter import SentEvent
 from riskops.sources.engines.workspace import Workspace
 from riskops.sources.events import Code, EventSource, SourceProfile, typed_events
 from riskops.sources.flat import FlatAdapter, FlatSource
 from riskops.sources.loading import LoadedTable, load_table
+from riskops.spec.concepts import DOMAINS
 from riskops.spec.data import EventsData, EventTable, PatientTable, RecordsData
 
 
@@ -35,6 +37,13 @@ def _rules(has_end: str, has_value: str) -> dict[str, str]:
     }
 
 
+def _label(table: EventTable, data: EventsData) -> str:
+    """Its file's name, with its place among the entries that read a file of that name."""
+    name = PurePath(table.table).name
+    place = [each for each in data.events if PurePath(each.table).name == name].index(table)
+    return f"{name} ({place + 1})" if place else name
+
+
 class ExportsAdapter(FlatAdapter[EventsData]):
     key = "events"
 
@@ -44,9 +53,18 @@ class ExportsAdapter(FlatAdapter[EventsData]):
         return ExportsSource(db, self.data, settings, subjects)
 
     def request_columns(self, profile: SourceProfile) -> Mapping[str, str]:
-        stays = [table for table in self.data.events if table.end]
-        valued = {t.domain for t in stays} - {t.domain for t in stays if not t.value}
-        return _rules("has_end", f"value IS NOT NULL OR {among('domain', valued)}")
+        has_value = f"value IS NOT NULL OR {self._from_tables(lambda table: bool(table.value))}"
+        return _rules(f"(has_end AND NOT {self._from_tables(lambda t: not t.end)})", has_value)
+
+    def describe(self, code: Code) -> Code:
+        code = replace(code, domain=code.domain.lower())
+        if code.domain not in ("", *DOMAINS):
+            raise DataError(f"`domain` must be one of {', '.join(DOMAINS)}, or null.")
+        return replace(code, domain=self._tables_of(code)[0].domain) if code.table else code
+
+    def fields_needed(self, code: Code, reads: set[str]) -> set[str]:
+        is_delayed = reads and all(table.known for table in self._tables_of(code))
+        return super().fields_needed(code, reads) | ({"known"} if is_delayed else set())
 
     def check_event(
         self, event: SentEvent, code: Code, reads: set[str], profile: SourceProfile
@@ -56,14 +74,30 @@ class ExportsAdapter(FlatAdapter[EventsData]):
                 "`known` is null. Leave the field out if the event was known at once, or the "
                 "event if it is not known yet."
             )
-        if "end" in event or not reads:
+        if not reads or event.get("end") is not None:
             return
-        tables = [t for t in self.data.events if t.domain == code.domain] or self.data.events
-        ends = [table.end is not None for table in tables]
-        if ("end_time" in reads and any(ends)) or ("covered_until" in reads and all(ends)):
+        ends = [table.end is not None for table in self._tables_of(code)]
+        if "end" in event and any(ends) and not all(ends) and event.get("value") is not None:
+            raise DataError("`end: null` marks an event that goes on. Leave it out of a result.")
+        reads_its_end = reads & {"covered_until", "value", "text"} and all(ends)
+        if "end" not in event and (reads_its_end or ("end_time" in reads and any(ends))):
             raise DataError(
                 "the model reads how long this event lasts, so send `end`: null while it goes on."
             )
+
+    def _tables_of(self, code: Code) -> Sequence[EventTable]:
+        """The spec's tables that the code's events could be in."""
+        named = [table for table in self.data.events if _label(table, self.data) == code.table]
+        return named or [t for t in self.data.events if t.domain == code.domain] or self.data.events
+
+    def _from_tables(self, test: Callable[[EventTable], bool]) -> str:
+        """SQL for whether every table that an event could be in passes a test."""
+        tables = self.data.events
+        labels = [_label(table, self.data) for table in tables if test(table)]
+        domains = [
+            d for d in ("", *DOMAINS) if all(map(test, self._tables_of(Code((), "", "", d))))
+        ]
+        return f"({among('origin', labels)} OR origin = '' AND {among('domain', domains)})"
 
     @classmethod
     def recognises(cls, location: Path | str, like: RecordsData) -> bool:
@@ -86,10 +120,13 @@ ADAPTER = ExportsAdapter
 
 
 class ExportsSource(FlatSource):
+    keys = ("code", "unit", "domain", "origin")
+
     def __init__(
         self, db: Workspace, data: EventsData, settings: Settings, subjects: Sequence[str] | None
     ) -> None:
         super().__init__(db, data)
+        self._data = data
         loaded = [load_table(db, table, settings) for table in data.events]
         queries = list(map(self._events_in, data.events, loaded))
         named = [(table.table, each) for table, each in zip(data.events, loaded, strict=True)]
@@ -99,7 +136,8 @@ class ExportsSource(FlatSource):
             named.append((data.patients.table, people))
             self._people = people.rows
             deaths = f"""(SELECT subject, death AS time, 'Death' AS code, '' AS unit,
-                'death' AS domain FROM {people.rows} WHERE death IS NOT NULL)"""
+                'death' AS domain, {literal(PurePath(data.patients.table).name)} AS origin
+                FROM {people.rows} WHERE death IS NOT NULL)"""
             queries.append(typed_events(self.keys, {}, deaths))
         if subjects is None:
             self.exact_midnights = self._exact_midnights(loaded)
@@ -112,7 +150,8 @@ class ExportsSource(FlatSource):
 
     def _events_in(self, table: EventTable, loaded: LoadedTable) -> str:
         rows = f"""(SELECT * REPLACE (coalesce(unit, '') AS unit), "end" AS ended,
-            '{table.domain}' AS domain FROM {loaded.rows})"""
+            '{table.domain}' AS domain, {literal(_label(table, self._data))} AS origin
+            FROM {loaded.rows})"""
         columns = _rules(str(bool(table.end)), str(bool(table.value))) | {
             "available_at": f"coalesce(known, {FOREVER})" if table.known else "time",
             "text": "coalesce(wording, text)",

@@ -91,14 +91,14 @@ class MedsAdapter(FlatAdapter[FlatData]):
         return _end_rules("true" if profile.states_ends else "has_end")
 
     def describe(self, code: Code) -> Code:
-        return _described(code)
+        return _described(replace(code, domain=code.domain.lower() or code.table))
 
     def check_event(
         self, event: SentEvent, code: Code, reads: set[str], profile: SourceProfile
     ) -> None:
         has_ends = profile.states_ends or profile.states_domains
-        if has_ends and code.domain == "drug" and reads & DURATIONS and "end" not in event:
-            raise DataError("the model reads how long this drug lasts, so send `end`, or null.")
+        if has_ends and code.domain in ("drug", "") and reads & DURATIONS and "end" not in event:
+            raise DataError("the model reads how long this event lasts, so send `end`, or null.")
 
     @classmethod
     def recognises(cls, location: Path | str, like: RecordsData) -> bool:
@@ -149,11 +149,7 @@ class MedsSource(FlatSource):
         self.is_synthetic = about.is_file() and json.dumps(SYNTHETIC).encode() in about.read_bytes()
 
     def dictionary(self) -> Iterator[Code]:
-        query = f"SELECT {', '.join(self.keys)}, count(*) FROM {self.relation} GROUP BY ALL"
-        for *key, events in self.db.run(query):
-            if key[0] is not None:
-                stated = dict(zip(self.keys, key, strict=True))
-                yield _described(Code(tuple(key), **stated, events=events))
+        return map(_described, super().dictionary())
 
     @cached_property
     def _trait_codes(self) -> pa.Table:

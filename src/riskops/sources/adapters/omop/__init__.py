@@ -9,11 +9,13 @@ from riskops.core.errors import DataError
 from riskops.core.settings import Settings
 from riskops.sources.adapter import DURATIONS, Adapter, SentEvent
 from riskops.sources.adapters.omop.source import OmopSource
-from riskops.sources.adapters.omop.tables import RULES
+from riskops.sources.adapters.omop.tables import RULES, TABLES
 from riskops.sources.engines import open_database
 from riskops.sources.engines.workspace import Workspace
 from riskops.sources.events import Code, EventSource, SourceProfile
 from riskops.spec.data import OmopData, RecordsData
+
+_DOMAINS = {name: table.domain for table in TABLES for name in (table.domain, table.name)}
 
 
 class OmopAdapter(Adapter[OmopData]):
@@ -24,6 +26,7 @@ class OmopAdapter(Adapter[OmopData]):
         "range_low": "The lower limit of normal, from which `abnormal` is worked out",
         "range_high": "The upper limit of normal",
     }
+    stand_ins = {"abnormal": ("range_low", "range_high")}
 
     def open(
         self, db: Workspace, settings: Settings, subjects: Sequence[str] | None, stack: ExitStack
@@ -37,8 +40,12 @@ class OmopAdapter(Adapter[OmopData]):
         return RULES
 
     def describe(self, code: Code) -> Code:
-        is_visit = not code.domain and code.code.lower().startswith("visit/")
-        return replace(code, domain="visit") if is_visit else code
+        """A domain may go by OMOP's name for it, or by its table's."""
+        domain = _DOMAINS.get(code.domain.lower() or code.table)
+        if code.domain and not domain:
+            raise DataError(f"`domain` must be one of {', '.join(t.domain for t in TABLES)}.")
+        is_visit = code.code.lower().startswith("visit/")
+        return replace(code, domain=domain or ("visit" if is_visit else ""))
 
     def check_event(
         self, event: SentEvent, code: Code, reads: set[str], profile: SourceProfile
@@ -50,6 +57,7 @@ class OmopAdapter(Adapter[OmopData]):
             "domain" in reads
             or (reads & DURATIONS and not has_end)
             or ("covered_until" in reads and "days_supply" not in event)
+            or (event.get("end") is not None and "value" in reads and "value" not in event)
             or (event.get("setting") == "inpatient" and "visit_end" in event)
         ):
             raise DataError("in OMOP, how this event is read depends on its table. Send `domain`.")

@@ -95,6 +95,7 @@ class OmopSource(EventSource):
                 else None,
                 aliases=tuple(f"OMOP/{id_}" for id_ in ids),
                 events=events,
+                table=domain,
                 is_mapped=bool(ids) or domain == "death",
             )
 
