@@ -126,6 +126,6 @@ def _print_evaluation(result: "Evaluated | Validated", as_json: bool) -> None:
         return print_json(result)
     say(f"{show_count(result.rows)} rows, {show_count(result.events)} events.")
     print_evidence(result.evidence)
-    for warning in result.warnings:
-        say(f"Warning: {warning}")
+    for finding in result.findings:
+        say(str(finding))
     say(f"Report: {result.report}")

@@ -1,13 +1,14 @@
 """Commands that read a spec and fit nothing."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import riskops
 from riskops.cli.output import (
     FAILED,
+    FLAGGED,
     AsJson,
     OwnData,
     command_line,
@@ -17,6 +18,9 @@ from riskops.cli.output import (
     say,
 )
 from riskops.core.masking import show_count
+
+if TYPE_CHECKING:
+    from riskops.workflows.plan import Plan
 
 commands = typer.Typer()
 
@@ -55,12 +59,18 @@ def plan(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the cohort, likely leaks and the work that training would do."""
+    """Show the cohort, every finding and the work that training would do."""
     if patient is not None:
         return _print_timeline(spec, data, patient, as_json)
     result = riskops.plan(spec, data)
-    if as_json:
-        return print_json(result)
+    print_json(result) if as_json else _print_plan(result, sql)
+    if any(finding.blocks for finding in result.findings):
+        raise typer.Exit(FLAGGED)
+    if not as_json:
+        say(f"\nNext: {command_line('train', spec, data)}")
+
+
+def _print_plan(result: "Plan", sql: bool) -> None:
     print_table(
         ["Step", "Removed", "Unknown", "Remaining"],
         (
@@ -75,14 +85,14 @@ def plan(
         say(f"The model learns from {rows} rows, with {events} events.")
     shown = ", ".join(result.features[:40]) + (", ..." if len(result.features) > 40 else "")
     say(f"{len(result.features):,} features: {shown}")
-    size = result.sample_size
-    say(f"Riley's criteria ask for {size.needed:,} patients, for {size.parameters:,} parameters.")
-    say(f"Training fits at most {result.fits:,} models.")
-    for warning in result.warnings:
-        say(f"Warning: {warning}")
+    if size := result.sample_size:
+        needed = f"{size.needed:,} patients, for {size.parameters:,} parameters"
+        say(f"Riley's criteria ask for {needed}.")
+        say(f"Training fits at most {result.fits:,} models.")
+    for finding in sorted(result.findings, key=lambda finding: finding.blocks):
+        say(str(finding))
     for query in result.sql if sql else ():
         say(f"\n{query};")
-    say(f"\nNext: {command_line('train', spec, data)}")
 
 
 def _print_timeline(spec: Path, data: str | None, patient: str, as_json: bool) -> None:

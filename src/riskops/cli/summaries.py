@@ -23,8 +23,8 @@ def print_trained(result: "Trained") -> None:
         say(f"Gate `{name}`: {'passed' if passed else 'FAILED'}")
     if result.objections:
         say(f"It cannot be approved: {'; '.join(result.objections)}.")
-    for warning in result.warnings:
-        say(f"Warning: {warning}")
+    for finding in result.findings:
+        say(str(finding))
     say(f"Report: {result.report}")
 
 

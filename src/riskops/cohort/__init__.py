@@ -1,7 +1,10 @@
 """A spec and its source in; a `Dataset` out, with the plan by which new rows are built alike."""
 
+from dataclasses import replace
+
 from riskops.cohort.builder import RowBuilder
 from riskops.cohort.cache import cached
+from riskops.cohort.checks.design import check_design
 from riskops.cohort.dataset import Dataset, Rows
 from riskops.cohort.events.builder import EventsBuilder
 from riskops.cohort.events.dataset import events_dataset
@@ -17,14 +20,35 @@ from riskops.spec.data import TableData
 AnyPlan = TablePlan | EventsPlan
 """Every kind of plan, as a model stores it."""
 
-__all__ = ["AnyPlan", "CohortPlan", "Dataset", "RowBuilder", "Rows", "build_dataset", "builder_for"]
+__all__ = [
+    "AnyPlan",
+    "CohortPlan",
+    "Dataset",
+    "RowBuilder",
+    "Rows",
+    "build_dataset",
+    "builder_for",
+    "review_dataset",
+]
 
 
 def build_dataset(spec: Spec, settings: Settings) -> Dataset:
-    """Read the spec's source and build its cohort."""
+    """Read the spec's source and build its cohort. Raises BlockedError for faults in the data."""
+    return _read(spec, settings).usable()
+
+
+def review_dataset(spec: Spec, settings: Settings) -> Dataset:
+    """The same, with the findings about its design too. It raises for none of them."""
+    dataset = _read(spec, settings)
+    return dataset.noting(*check_design(spec, dataset))
+
+
+def _read(spec: Spec, settings: Settings) -> Dataset:
     if isinstance(spec.data, TableData):
-        return table_dataset(spec, settings)
-    return cached(spec, settings, events_dataset)
+        dataset = table_dataset(spec, settings)
+    else:
+        dataset = cached(spec, settings, events_dataset)
+    return replace(dataset, plan=dataset.plan.changed(accept=spec.accept)).noting()
 
 
 def builder_for(plan: CohortPlan, settings: Settings) -> RowBuilder:

@@ -16,7 +16,15 @@ from riskops.cohort.plan import CohortPlan, Feature, Membership
 from riskops.core.arrays import Bools, Ints
 from riskops.core.documents import KeyPath
 from riskops.core.errors import DataError, SpecError, did_you_mean
-from riskops.core.findings import Finding, FindingCode, RowFinding
+from riskops.core.finding_codes import Stage
+from riskops.core.findings import (
+    Finding,
+    FindingAction,
+    FindingCode,
+    RowFinding,
+    stop_if_blocked,
+    with_accepted,
+)
 from riskops.core.names import name_key
 from riskops.spec import Spec
 from riskops.stats.outcomes import Outcomes
@@ -140,7 +148,24 @@ class Dataset:
             raise DataError("\n".join([problem, show_attrition(self.attrition), *messages]))
 
     def noting(self, *findings: Finding) -> Self:
-        return replace(self, findings=(*self.findings, *findings))
+        """With more findings. Those that the plan accepts no longer block."""
+        found = dict.fromkeys((*self.findings, *findings))
+        return replace(self, findings=with_accepted(found, self.plan.accept))
+
+    def usable(self, *stages: Stage) -> Self:
+        """Raises BlockedError if a finding about the data, or of those stages, blocks."""
+        stop_if_blocked(self.findings, Stage.DATA, *stages)
+        return self
+
+    def at_another_site(self) -> Self:
+        """A trained model's design is settled, so only findings about the data can block here."""
+        findings = (
+            each.changed(action=FindingAction.NOTED)
+            if each.blocks and FindingCode(each.code).stage != Stage.DATA
+            else each
+            for each in self.noting().findings
+        )
+        return replace(self, findings=tuple(findings)).usable()
 
     def table(self) -> pa.Table:
         """The columns that `extract` writes."""

@@ -14,6 +14,7 @@ from riskops.cohort.program import Program
 from riskops.core.arrays import Bools, Floats
 from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
+from riskops.core.timestamps import TimeRule
 from riskops.sources.tables.columns import ColumnKind
 from riskops.spec.data import Data
 
@@ -88,6 +89,13 @@ class CohortPlan(Frozen, ABC):
     criteria: tuple[Criterion, ...]
     baselines: tuple[BaselineColumn, ...]
     subgroups: tuple[Subgroup, ...]
+    times: TimeRule = TimeRule()
+    accept: dict[str, str] = {}
+    """The spec's, which holds for the data that is scored too."""
+
+    @property
+    def time_zone(self) -> str | None:
+        return self.times.zone
 
     @cached_property
     def required_inputs(self) -> set[str]:

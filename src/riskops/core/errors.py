@@ -13,6 +13,10 @@ class DataError(RiskopsError):
     """The data cannot be read, or cannot support what was asked of it."""
 
 
+class SourceError(DataError):
+    """The source as a whole is at fault: it is down, has lost a table or has gone stale."""
+
+
 class TooLargeError(DataError):
     """The input is past a stated limit."""
 

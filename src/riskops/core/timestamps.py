@@ -1,12 +1,50 @@
-"""Times as whole microseconds. A date without a time of day is that day's last microsecond."""
+"""Times as whole microseconds. A date without a time of day is that day's last microsecond.
 
-from datetime import date, timedelta
+A time is what the clock showed in the source's zone, so a day is always that place's own.
+"""
+
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from riskops.core.errors import DataError
+from riskops.core.frozen import Frozen
 
 DAY = 86_400_000_000
 FOREVER = 2**61
 """The end of an event that is still going on. A fact without a time is at `-FOREVER`."""
 _MICROSECOND = timedelta(microseconds=1)
 _SHIFT = DAY * 30_000_000
+
+
+class TimeRule(Frozen):
+    """How a version's source wrote its times. No mix of the two forms is ever guessed at."""
+
+    zone: str | None = None
+    """Of times without an offset, and of a day. With none, a time with an offset is refused."""
+    offsets_only: bool = False
+    """Whether every time had an offset and the spec named no zone. `zone` is then UTC."""
+
+    def local(self, time: datetime) -> datetime:
+        if self.offsets_only and not time.tzinfo:
+            raise self.needs_zone("a time without an offset")
+        return to_local(time, self.zone)
+
+    @staticmethod
+    def needs_zone(what: str) -> DataError:
+        return DataError(
+            f"The model does not know its source's time zone, so it cannot place {what}. Write "
+            "times as the source does, or state the zone: `data.time_zone` in the spec, or "
+            "`riskops zone MODEL ZONE` for a version that exists."
+        )
+
+
+def to_local(time: datetime, zone: str | None) -> datetime:
+    """The time on the zone's clock. Raises DataError if it has an offset and there is no zone."""
+    if time.tzinfo is None:
+        return time
+    if zone is None:
+        raise TimeRule.needs_zone("a time with an offset")
+    return time.astimezone(ZoneInfo(zone)).replace(tzinfo=None)
 
 
 def micros(span: timedelta) -> int:

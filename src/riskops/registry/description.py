@@ -33,6 +33,7 @@ def describe(
     files = f"#/experiments/{version.experiment}/runs/{version.run}/artifacts"
     parts = [
         f"### {_headline(version, verdict)}",
+        _accepted(bundle),
         _decision(version),
         "\n".join(f"- {escape(why[0].upper() + why[1:], 160)}." for why in verdict.objections[:5]),
         f"**[Open the full report]({files}/{MODEL_PATH}/{FOLDER}/{REPORT})** · "
@@ -64,6 +65,14 @@ def _headline(version: Version, verdict: PolicyVerdict) -> str:
     if version.status == "approved":
         return "Approved: the champion" if CHAMPION in version.aliases else "A former champion"
     return version.status.capitalize()
+
+
+def _accepted(bundle: Bundle) -> str:
+    lines = [
+        f"- {escape(finding.message, 300)} **The author's reason:** {escape(finding.reason, 300)}"
+        for finding in {f.code: f for f in bundle.record.findings if f.reason}.values()
+    ]
+    return "\n".join(["**The author accepted these findings:**\n", *lines]) if lines else ""
 
 
 def _decision(version: Version) -> str:

@@ -3,12 +3,16 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from riskops.artifact.bundle import Bundle
 from riskops.artifact.record import Mark
 from riskops.core.documents import read_document
-from riskops.core.errors import SpecError
+from riskops.core.errors import SpecError, did_you_mean
 from riskops.core.expressions import Expression
+from riskops.core.findings import Finding, FindingCode
 from riskops.core.frozen import Frozen
 from riskops.core.settings import Settings
 from riskops.core.validation import validate
@@ -27,27 +31,45 @@ class PolicyVerdict:
     own: list[GateResult]
     policy: list[GateResult]
     marks: list[Mark]
+    findings: list[Finding]
+    """Those that block, and those whose code the policy refuses."""
 
     @property
     def objections(self) -> list[str]:
         """Why the version cannot be approved, whoever asks."""
-        return [
+        failed = [
             f"it failed {whose} gate `{gate.name}` ({gate.reading})"
             for whose, gates in (("its own", self.own), ("the policy's", self.policy))
             for gate in gates
             if not gate.passed
-        ] + [f"{_MARKS[mark]}, which the policy refuses" for mark in self.marks]
+        ]
+        refused = [f"{_MARKS[mark]}, which the policy refuses" for mark in self.marks]
+        found = [
+            f"it has the finding `{each.code}`, which "
+            f"{'its spec does not accept' if each.blocks else 'the policy refuses'} "
+            f"({each.message.rstrip('.')})"
+            for each in self.findings
+        ]
+        return failed + refused + found
+
+
+def _refusable(code: str) -> str:
+    if code not in (known := [*_MARKS, *FindingCode]):
+        hint = did_you_mean(code, known)
+        raise ValueError(f"Expected {', '.join(_MARKS)} or a finding's code, not `{code}`.{hint}")
+    return code
 
 
 class Policy(Frozen):
     gates: dict[str, Expression] = {}
-    refuse: tuple[Mark, ...] = ()
+    refuse: tuple[Annotated[str, AfterValidator(_refusable)], ...] = ()
 
     def judge(self, bundle: Bundle) -> PolicyVerdict:
         return PolicyVerdict(
             own=evaluate_gates(bundle.spec.gates, bundle.evidence),
             policy=evaluate_gates(self.gates, bundle.evidence),
             marks=[mark for mark in bundle.record.marks if mark in self.refuse],
+            findings=[f for f in bundle.record.findings if f.blocks or f.code in self.refuse],
         )
 
 

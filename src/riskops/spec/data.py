@@ -5,10 +5,12 @@ from datetime import date
 from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, create_model
 
 from riskops.core.durations import Duration
+from riskops.core.errors import did_you_mean
 from riskops.core.expressions import Expression
 from riskops.core.frozen import Frozen
 from riskops.core.validation import from_options
@@ -25,6 +27,19 @@ def _known_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+def known_zone(name: str) -> str:
+    if name not in (zones := available_timezones()):
+        hint = did_you_mean(name, zones) or " Write one such as America/New_York or UTC."
+        raise ValueError(f"`{name}` is not a time zone.{hint}")
+    return name
+
+
+TimeZone = Annotated[
+    Annotated[str, AfterValidator(known_zone)] | None,
+    Field(description="The zone of times without an offset, and of a day: America/New_York, say."),
+]
+
+
 class FileOptions(Frozen):
     """How a file's cells are written, where the file cannot say."""
 
@@ -35,6 +50,7 @@ class FileOptions(Frozen):
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
     date_format: str | None = Field(None, description="A strptime format, such as %d/%m/%Y.")
     sheet: Text | None = Field(None, description="The worksheet, if the workbook has several.")
+    time_zone: TimeZone = None
 
     def naming(self, key: str) -> str:
         """One of these keys, as a message should name it."""
@@ -90,6 +106,7 @@ class Facts(FileOptions):
 class RecordsData(Frozen):
     """What every source of patient records may state."""
 
+    time_zone: TimeZone = None
     as_of: date | None = Field(None, description="Records after this day are ignored.")
     known: Availability | None = Field(
         None, description="When events become available: exact, day_end, visit_end or a delay."

@@ -7,8 +7,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, PrivateAttr
 
 from riskops.core.documents import KeyPath, Node
-from riskops.core.errors import Problem
+from riskops.core.errors import Problem, did_you_mean
 from riskops.core.expressions import Expression
+from riskops.core.finding_codes import FindingCode
 from riskops.core.frozen import Frozen
 from riskops.spec.algorithm import Algorithms
 from riskops.spec.analyses import Analyses
@@ -35,6 +36,19 @@ def _fit_for_a_url(name: str) -> str:
             "A name starts with a letter or digit, and holds up to 100 of those, `-`, `_` and `.`."
         )
     return name
+
+
+def _acceptable(accept: dict[str, str]) -> dict[str, str]:
+    for code, reason in accept.items():
+        if code not in list(FindingCode):
+            raise ValueError(f"No finding has the code `{code}`.{did_you_mean(code, FindingCode)}")
+        if not FindingCode(code).can_accept:
+            raise ValueError(f"`{code}` cannot be accepted. Its message says what settles it.")
+        if not reason.strip():
+            raise ValueError(
+                f"Give the reason for accepting `{code}`. The reviewer reads it first."
+            )
+    return accept
 
 
 class Spec(Frozen):
@@ -94,6 +108,9 @@ class Spec(Frozen):
         {},
         description="Conditions on the validation metrics. A version that fails one cannot be "
         "approved.",
+    )
+    accept: Annotated[dict[str, Text], AfterValidator(_acceptable)] = Field(
+        {}, description="Codes of blocking findings to go on despite, each with the reason why."
     )
     monitoring: Monitoring = Field(
         default_factory=Monitoring,

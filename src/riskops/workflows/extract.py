@@ -56,7 +56,7 @@ def extract_to(
     spare_inputs(Path(out), *_values(spec.model_dump(), settings))
     dataset = build_dataset(spec, settings)
     for finding in dataset.findings:
-        warn(f"Warning: {finding.message}")
+        warn(str(finding))
     return write_table(dataset.pieces(), Path(out))
 
 

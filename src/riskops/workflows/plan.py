@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from riskops.cohort import build_dataset
+from riskops.cohort import review_dataset
 from riskops.cohort.attrition import AttritionStep
-from riskops.cohort.checks.leaks import likely_leaks
+from riskops.core.errors import DataError
 from riskops.core.findings import WithFindings
 from riskops.core.masking import masked
 from riskops.core.settings import Settings
@@ -28,7 +28,8 @@ class Plan(WithFindings):
     """Without the holdout."""
     attrition: tuple[AttritionStep, ...]
     features: tuple[str, ...]
-    sample_size: SampleSize
+    sample_size: SampleSize | None
+    """None if a blocking finding left too few events."""
     fits: int
     sql: tuple[str, ...]
 
@@ -42,7 +43,8 @@ def plan(spec: SpecLike, data: DataLocation = None, *, settings: Settings | None
         settings: The store and the user. By default, those that the environment names.
 
     Returns:
-        The attrition table, the counts, the features and the `findings`.
+        The attrition table, the counts, the features and all the `findings`. One that blocks
+        raises nothing here.
 
     Raises:
         SpecError: The spec has mistakes, or does not fit its data. All are listed.
@@ -54,19 +56,25 @@ def plan(spec: SpecLike, data: DataLocation = None, *, settings: Settings | None
     """
     settings = Settings.resolve(settings)
     spec = check(spec, data)
-    dataset = build_dataset(spec, settings)
-    dataset.require_events()
-    splits = plan_splits(spec, dataset)
+    dataset = review_dataset(spec, settings)
+    try:
+        dataset.require_events()
+        splits = plan_splits(spec, dataset)
+    except DataError:
+        if not any(finding.blocks for finding in dataset.findings):
+            raise
+        splits = []  # What blocks may be why there are too few events.
+    event = dataset.outcomes.event
     return Plan(
         name=spec.name,
         rows=masked(len(dataset)),
         patients=masked(len(np.unique(dataset.rows.patients))),
         events=masked(dataset.events),
-        development=GroupCounts(**counts(dataset.outcomes.event[splits[0].train])),
+        development=GroupCounts(**counts(event[splits[0].train] if splits else event)),
         attrition=dataset.attrition,
         features=tuple(feature.name for feature in dataset.plan.features),
-        sample_size=sample_size(dataset),
+        sample_size=sample_size(dataset) if splits else None,
         fits=count_fits(spec, splits),
-        findings=(*dataset.findings, *likely_leaks(dataset)),
+        findings=dataset.findings,
         sql=dataset.queries,
     )

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from riskops.artifact.bundle import REPORT, Bundle
 from riskops.artifact.record import Mark, Record
-from riskops.cohort import build_dataset
-from riskops.cohort.checks.leaks import likely_leaks
+from riskops.cohort import review_dataset
+from riskops.core.finding_codes import Stage
 from riskops.core.findings import WithFindings
 from riskops.core.libraries import library_versions
 from riskops.core.masking import masked
@@ -44,7 +44,7 @@ class Trained(WithFindings):
 
 def open_study(spec: Spec, settings: Settings) -> tuple[Study, dict[str, Study]]:
     """The cohort and the external sites', so that a fault in any is found before the search."""
-    dataset = build_dataset(spec, settings)
+    dataset = review_dataset(spec, settings).usable(Stage.DESIGN)
     dataset.require_events()
     study = Study.of(spec, dataset, settings)
     return study, open_sites(study, settings)
@@ -85,7 +85,7 @@ def seal(
         rows=masked(len(dataset)),
         events=masked(dataset.events),
         attrition=dataset.attrition,
-        findings=(*dataset.findings, *training.findings, *likely_leaks(dataset), *at_sites),
+        findings=dataset.noting(*training.findings, *at_sites).findings,
         marks=tuple(m for m in marked if m != "uncorrected_sampling" or not spec.prevalence),
         folds=training.folds,
         final=training.final,

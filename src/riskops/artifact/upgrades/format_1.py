@@ -22,6 +22,15 @@ _EXCLUSIONS = {
     "follow-up incomplete": "follow_up_incomplete",
 }
 _RULES = {"include": "include", "exclude": "exclude", "development only": "development_only"}
+_NEW_KEYS: dict[str, dict[str, Any]] = {
+    "spec": {"accept": {}},
+    "file": {"time_zone": None},
+    "table": {},
+    "omop": {"time_zone": None},
+    "meds": {"time_zone": None},
+    "events": {"time_zone": None},
+}
+"""The keys that format 2 added to each section, with the values that keep a version's meaning."""
 
 
 def upgrade(documents: dict[str, Any]) -> None:
@@ -34,9 +43,14 @@ def upgrade(documents: dict[str, Any]) -> None:
 def _upgrade_model(model: Any, spec: Any) -> None:
     plan = model.pop("definition")
     model.update(format=2, plan=plan)
+    plan.update(accept={}, times={"zone": None, "offsets_only": False})
     if plan["source"] == "table":
+        plan["options"].update(_NEW_KEYS["file"])
         plan.update(location=spec["data"]["table"], headers={})
         return
+    _add_data_keys(plan["data"])
+    if dates := plan["index"]["dates"]:
+        dates.update(_NEW_KEYS["file"])
     profile = {key: plan.pop(key) for key in ("common_codes", "states_domains", "exact_midnights")}
     plan["profile"] = profile | {"states_ends": False, "dated_index": False, "tables": {}}
     for family in plan["by_code"]:
@@ -53,10 +67,24 @@ def _upgrade_imputer(imputer: Any) -> None:
         imputer["order"] = list(range(len(rows))) * 10
 
 
+def _add_data_keys(source: Any) -> None:
+    key = next(key for key in _SOURCES if key in source)
+    source.update(_NEW_KEYS[key])
+    files = [source.get("facts"), source.get("patients"), *source.get("events", ())]
+    for options in filter(None, [source] if key == "table" else files):
+        options.update(_NEW_KEYS["file"])
+
+
 def _upgrade_record(record: Any) -> None:
     """Format 1 kept only the sentences, and did not mask the two counts."""
     record["findings"] = [
-        {"code": "unclassified", "action": "noted", "count": None, "message": message}
+        {
+            "code": "unclassified",
+            "action": "noted",
+            "count": None,
+            "message": message,
+            "reason": None,
+        }
         for message in record.pop("warnings")
     ]
     for key in ("rows", "events"):
@@ -86,6 +114,7 @@ def resolve_spec(spec: Any) -> None:
         fill("facts", source.get("facts"))
         fill("event_table", *source.get("events", ()))
         fill("patient_table", source.get("patients"))
+        _add_data_keys(source)
 
     def concepts(stated: Any) -> None:
         for concept in stated.values():
@@ -99,9 +128,11 @@ def resolve_spec(spec: Any) -> None:
         if index := stated["index"]:
             fill("index", index)
             fill("dates", index["dates"])
+            (index["dates"] or {}).update(_NEW_KEYS["file"])
             fill("until", index["until"])
 
     fill("spec", spec)
+    spec.update(_NEW_KEYS["spec"])
     data(spec["data"])
     concepts(spec["concepts"])
     cohort(spec["cohort"])

@@ -32,7 +32,7 @@ def check_births(times: IndexTimes) -> Iterator[Finding]:
     ahead = pc.subtract(times.table["birth"], times.table["t"])
     if unborn := pc.sum(pc.greater(ahead, 366 * DAY)).as_py():
         yield Finding.of(
-            FindingCode.BIRTH_AFTER_INDEX,
+            FindingCode.IMPOSSIBLE_DATE,
             f"For {show_count(unborn)} rows the birth is after the index time, so `age` is "
             "negative. Check the century of the dates of birth.",
             unborn,

@@ -105,7 +105,7 @@ class EventsBuilder(RowBuilder):
 
     def dataset(self, spec: Spec, data: "Tabular | None" = None) -> Dataset:
         spec = spec if data is None else spec.at(site_at(data, spec.data))
-        return events_dataset(spec, self._settings, self._plan)
+        return events_dataset(spec, self._settings, self._plan).at_another_site()
 
     def outcomes(self, spec: Spec, data: "Tabular | None" = None) -> Dataset:
         """Skips the variables and the criteria."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from riskops.cohort.attrition import Attrition, Exclusion
 from riskops.cohort.checks.concepts import check_matches
-from riskops.cohort.checks.design import check_index
+from riskops.cohort.checks.index_times import check_index
 from riskops.cohort.checks.source import check_births, check_code_families, check_facts
 from riskops.cohort.dataset import DataMark, Dataset
 from riskops.cohort.events.by_code import CodeCounter

@@ -91,7 +91,7 @@ class TableBuilder(RowBuilder):
         return {self._plan.id: "example"} | values if self._plan.id else values
 
     def dataset(self, spec: Spec, data: "Tabular | None" = None) -> Dataset:
-        return table_dataset_like(self._plan, spec, self._settings, data)
+        return table_dataset_like(self._plan, spec, self._settings, data).at_another_site()
 
     def identity(self, rows: Rows) -> pa.Array:
         if not self._plan.id:

@@ -12,6 +12,8 @@ _NO = pa.array(["no", "n", "false", "f", "0", "0.0"])
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
 _SPACED = r"^[-+]?[1-9]\d{0,2}(\pZ\d{3})+([.,]\d+)?$"
 _ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d?:\d\d(:\d\d(\.\d+)?)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)?)?$"
+OFFSET = r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)$"
+"""How a time with an offset ends."""
 _DATE_LIKE = r"^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?,? \d{4})($|[T ]\d)"
 _YEAR_FIRST = ["%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d"]
 _MONTH_NAMED = ["%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y"]
@@ -76,11 +78,14 @@ def _decimal_mark(values: pa.Array, options: FileOptions) -> str:
 
 
 def parse_times(values: pa.Array, options: FileOptions) -> pa.Array:
-    """Times with a zone become UTC; times without one are taken as written."""
+    """Times with an offset are converted to `time_zone`, or UTC. Others are taken as written."""
+    tidy = r"regexp_replace(v, ' ([-+Z])', '\1')"
+    tidy = rf"regexp_replace({tidy}, '([T ]\d\d?:\d\d)([-+Z])', '\1:00\2')"
+    zoned = f"timezone({literal(options.time_zone or 'UTC')}, try_cast({tidy} AS TIMESTAMPTZ))"
     iso = (
-        f"CASE WHEN regexp_matches(v, {literal(_ISO)}) THEN "
-        r"try_cast(regexp_replace(regexp_replace(v, ' ([-+Z])', '\1'), '([T ]\d\d?:\d\d)([-+Z])', "
-        r"'\1:00\2') AS TIMESTAMPTZ)::TIMESTAMP END"
+        f"CASE WHEN NOT regexp_matches(v, {literal(_ISO)}) THEN NULL "
+        f"WHEN regexp_matches(v, {literal(OFFSET)}) THEN {zoned} "
+        "ELSE try_cast(v AS TIMESTAMP) END"
     )
     if options.date_format:
         return _read_times(values, iso, [options.date_format])

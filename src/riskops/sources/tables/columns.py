@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
 from riskops.core.masking import show_shape
 from riskops.sources.tables.cells import (
+    OFFSET,
     AmbiguousCellsError,
     parse_booleans,
     parse_numbers,
@@ -87,6 +89,11 @@ def infer_column(raw: RawTable, name: str, options: FileOptions, categorical: bo
 def read_column(raw: RawTable, column: Column, options: FileOptions) -> pa.Array:
     """A column's cells as its kind. A cell that is not of that kind is an error."""
     cells, kind = raw.column(column.name), column.kind
+    if getattr(cells.type, "tz", None):
+        cells = pc.local_timestamp(
+            cells.cast(pa.timestamp("us", options.time_zone or "UTC"), False)
+        )
+        raw = replace(raw, cells=pa.table({column.name: cells}))
     if cells.type != pa.float32() and _native_kind(cells.type) == kind and not options.missing:
         if kind != "number":
             return cells.cast(ARROW_TYPES[kind], safe=False)
@@ -109,6 +116,15 @@ def read_column(raw: RawTable, column: Column, options: FileOptions) -> pa.Array
             f"Correct it, or list it under {options.naming('missing')} if it means missing."
         )
     return parsed.take(positions)
+
+
+def has_offsets(raw: RawTable, name: str, options: FileOptions) -> set[bool]:
+    """Whether a column's times have an offset: both answers if it mixes them, none if empty."""
+    cells = raw.column(name)
+    if _native_kind(cells.type):
+        return {bool(getattr(cells.type, "tz", None))} if cells.null_count < len(cells) else set()
+    values = without_missing(_distinct(raw, name, options)[0]).drop_null()
+    return set(pc.match_substring_regex(values, OFFSET).unique().to_pylist())
 
 
 def first_non_number(raw: RawTable, name: str, options: FileOptions) -> str | None:

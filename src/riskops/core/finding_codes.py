@@ -1,0 +1,86 @@
+"""Every finding's code. Codes are stored with versions and printed in JSON: never rename one."""
+
+from enum import StrEnum, auto
+from typing import Self
+
+
+class Stage(StrEnum):
+    """What a blocking finding stops."""
+
+    DATA = auto()
+    """Every command that reads the data."""
+    DESIGN = auto()
+    """Training."""
+    APPROVAL = auto()
+    """Approval. Most of these show only after fitting."""
+
+
+DATA, DESIGN, APPROVAL = Stage
+
+
+class FindingCode(StrEnum):
+    stage: Stage
+    meaning: str
+    can_accept: bool
+    """False where going on would have no right reading at all."""
+
+    def __new__(
+        cls, code: str, stage: Stage = DATA, meaning: str = "", can_accept: bool = True
+    ) -> Self:
+        member = str.__new__(cls, code)
+        member._value_ = code
+        member.stage, member.meaning, member.can_accept = stage, meaning, can_accept
+        return member
+
+    # Any source
+    MIXED_TIME_ZONES = "mixed_time_zones", DATA, "Some times have an offset and some none", False
+    PLACEHOLDER_VALUE = "placeholder_value", DATA, "A value such as 9999999 stands for missing"
+    IMPOSSIBLE_DATE = "impossible_date", DATA, "A placeholder date, or dates in an impossible order"
+    DUPLICATE_ROWS = "duplicate_rows", DATA, "Rows are equal in every column"
+    COLUMN_ABSENT = "column_absent", DATA, "A site's data lacks a column"
+
+    # Tables
+
+    # Patient records
+    RECORDS_END_EARLY = "records_end_early", DATA, "Observation is said to outlast the records"
+    IDS_WRITTEN_DIFFERENTLY = "ids_written_differently", DATA, "Tables write one id in two ways"
+    TABLE_UNLINKED = "table_unlinked", DATA, "A table's ids match few of the others'"
+    EVENT_WITHOUT_TIME = "event_without_time", DATA, "Events have no patient or no time"
+    BIRTH_MISSING = "birth_missing", DATA, "Some patients have no date of birth"
+    IMPLAUSIBLE_VALUE = "implausible_value", DATA, "Values are outside a concept's `plausible`"
+    RESULT_IN_WORDS = "result_in_words", DATA, "Results are words that `results` does not list"
+
+    # The design
+    CONCEPT_UNMATCHED = "concept_unmatched", DESIGN, "A concept matches no event"
+    CODE_NOT_IN_VOCABULARY = "code_not_in_vocabulary", DESIGN, "`descendants_of` names no concept"
+    NO_COMMON_CODE = "no_common_code", DESIGN, "A `by_code` variable is empty"
+    LIKELY_LEAK = "likely_leak", DESIGN, "A feature gives the outcome away"
+    CASE_CONTROL = "case_control", DESIGN, "Cases and controls are indexed by their outcome"
+    INDEX_LOOKS_AHEAD = "index_looks_ahead", DESIGN, "The index is picked with later knowledge"
+    INDEX_NOT_YET_KNOWN = "index_not_yet_known", DESIGN, "The index event was not yet on record"
+    OUTCOME_AFTER_OBSERVATION = "outcome_after_observation", DESIGN, "Outcomes follow censoring"
+    INCOMPLETE_FOLLOW_UP = "incomplete_follow_up", APPROVAL, "Censored rows are dropped or negative"
+
+    # Training
+    NO_SURVIVAL_LOSS = "no_survival_loss", APPROVAL, "A learner was fitted as a classifier"
+    ROWS_UNUSED = "rows_unused", APPROVAL, "A temporal split left rows unused"
+    TRIALS_FAILED = "trials_failed", APPROVAL, "Some trials failed and were skipped"
+    RECALIBRATED = "recalibrated", APPROVAL, "The risks were recalibrated"
+    GATE_DROPPED = "gate_dropped", APPROVAL, "A recalibration dropped a gate on another site"
+
+    # Validation
+    SITE_LEFT_OUT = "site_left_out", APPROVAL, "An external site's data does not exist"
+    SITE_REWEIGHTED = "site_reweighted", APPROVAL, "A site was weighted by `match_on`"
+    SITE_NOT_REWEIGHTED = "site_not_reweighted", APPROVAL, "`match_on` applies only in training"
+    OVERLAPS_DEVELOPMENT = "overlaps_development", APPROVAL, "Some rows were trained on"
+    BASELINE_EMPTY = "baseline_empty", APPROVAL, "A baseline is empty in every row"
+    BASELINE_IS_POINTS = "baseline_is_points", APPROVAL, "A baseline ranks, but gives no risk"
+    NO_NON_EVENTS = "no_non_events", APPROVAL, "No row has the outcome 0"
+
+    # Rows that are scored
+    OUT_OF_RANGE = "out_of_range", DATA, "A value is outside the training range"
+    UNSEEN_CATEGORY = "unseen_category", DATA, "A category was unseen or rare in training"
+    NEWLY_MISSING = "newly_missing", DATA, "A value is missing, as it never was in training"
+    MOSTLY_MISSING = "mostly_missing", DATA, "Over a third of the usual values are missing"
+
+    UNCLASSIFIED = "unclassified", APPROVAL, "A warning from riskops 0.1.0, which stored no codes"
