@@ -14,7 +14,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("RISKOPS_USER", "author")
     for name in ("URI", "USERNAME", "PASSWORD"):
         monkeypatch.delenv(f"MLFLOW_TRACKING_{name}", raising=False)
-    for name in ("DATABASE_URI", "ACCOUNTS_URI", "POLICY"):
+    for name in ("DATABASE_URI", "ACCOUNTS_URI", "LOG_URI", "POLICY"):
         monkeypatch.delenv(f"RISKOPS_{name}", raising=False)
     monkeypatch.delenv("RISKOPS_API_KEY", raising=False)
     return tmp_path / "home"

@@ -29,6 +29,7 @@ VARIABLES = {
     "api_key": "RISKOPS_API_KEY",
     "workers": "RISKOPS_WORKERS",
     "log_retention": "RISKOPS_LOG_RETENTION",
+    "log_uri": "RISKOPS_LOG_URI",
 }
 """The environment variable behind each setting."""
 
@@ -68,6 +69,8 @@ class Settings:
     api_key: str | None = _secret()
     workers: int = 1
     log_retention: str | None = None
+    log_uri: str | None = _secret()
+    """A PostgreSQL database for the prediction log, keys and alerts. By default, SQLite files."""
     variables: Mapping[str, str] = field(
         default_factory=lambda: dict(os.environ), repr=False, compare=False
     )
