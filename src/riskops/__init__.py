@@ -17,9 +17,11 @@ if TYPE_CHECKING:
     from riskops.workflows.calc import calc as calc
     from riskops.workflows.challenge import challenge as challenge
     from riskops.workflows.check import check as check
+    from riskops.workflows.compare import compare as compare
     from riskops.workflows.demo import demo as demo
     from riskops.workflows.evaluate import evaluate as evaluate
     from riskops.workflows.extract import extract as extract
+    from riskops.workflows.held_out import held_out as held_out
     from riskops.workflows.init import init as init
     from riskops.workflows.load import load as load
     from riskops.workflows.models import models as models
@@ -46,9 +48,11 @@ _VERBS = [
     "calc",
     "challenge",
     "check",
+    "compare",
     "demo",
     "evaluate",
     "extract",
+    "held_out",
     "init",
     "load",
     "models",

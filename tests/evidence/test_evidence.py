@@ -31,7 +31,7 @@ def test_gates_can_read_every_figure_and_no_other(study):
     found = set(paths(study[0].evidence.model_dump(), evidence_shape()))
     vocabulary = {*STATISTICS, *DIFFERENCES, *AT_A_THRESHOLD}
     assert vocabulary - found == {"stays_caught", "lead_time_days", "alerts_per_patient_day"}
-    assert set(evidence_shape()) <= found
+    assert set(evidence_shape()) - found == {"champion", "horizons", "sites", "periods"}
     assert vocabulary == set(LABELS)
 
 
@@ -122,7 +122,7 @@ def test_the_breast_model_holds_elsewhere_as_published(shared):
     result = riskops.train(shared / "specs/breast-recurrence-5y.yaml")
     external = result.evidence.external["gbsg"].model
     assert external["harrell_c"].estimate == pytest.approx(0.652, abs=5e-4)
-    assert external["calibration_slope"].estimate == pytest.approx(1.056, abs=5e-4)
+    assert external["cox_slope"].estimate == pytest.approx(1.056, abs=5e-4)
     assert result.gates == {"holds elsewhere": True}
 
 

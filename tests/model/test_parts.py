@@ -35,7 +35,7 @@ def test_auto_recalibrates_only_risks_that_need_it():
         ({"risk": 0.4}, [4, 5, 6, 7, 8, 9]),
         ({"below": 0.2}, [0, 1]),
         ({"top": 0.2}, [8, 9]),
-        ({"sensitivity": 0.75}, [5, 6, 7, 8, 9]),
+        ({"sensitivity": 0.6}, [5, 6, 7, 8, 9]),
         ({"specificity": 0.5}, [4, 5, 6, 7, 8, 9]),
     ],
 )

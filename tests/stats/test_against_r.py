@@ -102,7 +102,7 @@ def test_censored(r, kind):
         if kind == "survival":
             agree(metrics["harrell_c"], expected[side]["harrell_c_to_horizon"])
             agree(metrics["uno_c"], expected[side]["uno_c_to_horizon"])
-            agree(metrics["calibration_slope"], expected[side]["calibration_slope"], COX)
+            agree(metrics["cox_slope"], expected[side]["calibration_slope"], COX)
     agree(evidence.difference["auroc"], expected["model_vs_baseline"]["auc_difference"])
     for point in expected["model"]["thresholds"]:
         for name in ("net_benefit", "net_benefit_treat_all"):
@@ -160,8 +160,9 @@ def test_mclernon(shared, model):
     rows = rows.merge(pd.read_csv(folder / "validation_predictions.csv"))
     common = {"outcome": "event", "follow_up": "time", "threshold": 0.23}
     at_5 = riskops.evaluate(rows, risk=f"risk_5y_{model}", window=5, **common).evidence
-    for name in ("harrell_c", "uno_c", "oe_ratio", "calibration_slope", "ici", "e50", "e90"):
+    for name in ("harrell_c", "uno_c", "oe_ratio", "ici", "e50", "e90"):
         agree(at_5.model[name], expected[name], COX)
+    agree(at_5.model["cox_slope"], expected["calibration_slope"], COX)
     assert at_5.model["oe_ratio"].lower == pytest.approx(expected["oe_ratio"]["lower"], abs=1e-5)
     agree(at_5.thresholds["0.23"]["net_benefit"], expected["net_benefit_0_23"])
     before = riskops.evaluate(rows, risk=f"risk_4_99y_{model}", window=4.99, **common).evidence

@@ -125,7 +125,7 @@ def test_a_baseline_that_only_a_site_can_judge_is_reported(tmp_path):
     validation: {outer: 2, external: {far: {table: far.csv}}}
     """
     rows = patients(40).assign(y=np.arange(40) // 32)
-    assert "Figures at far" in riskops.train(write_spec(tmp_path, text, rows)).report.read_text()
+    assert "Metrics at far" in riskops.train(write_spec(tmp_path, text, rows)).report.read_text()
 
 
 def test_a_number_that_means_missing_matches_however_it_is_written(tmp_path, rows):

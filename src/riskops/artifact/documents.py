@@ -13,6 +13,7 @@ from riskops.model import RiskModel
 from riskops.model.canary import Canary
 from riskops.model.cutoffs import Cutoff
 from riskops.model.encoding import Encoding
+from riskops.model.horizons import HorizonCurve
 from riskops.model.predictor import Predictor, StoredPredictor
 from riskops.spec import Spec
 
@@ -37,6 +38,7 @@ class StoredModel(Frozen):
     encoding: Encoding
     cutoffs: dict[str, Cutoff]
     canary: Canary
+    horizons: dict[str, HorizonCurve] = {}
 
 
 DOCUMENTS: dict[str, type[Frozen]] = {
@@ -52,7 +54,11 @@ DOCUMENTS: dict[str, type[Frozen]] = {
 
 def model_files(model: RiskModel) -> dict[str, bytes]:
     stored = StoredModel(
-        plan=model.plan, encoding=model.encoding, cutoffs=model.cutoffs, canary=model.canary
+        plan=model.plan,
+        encoding=model.encoding,
+        cutoffs=model.cutoffs,
+        canary=model.canary,
+        horizons=model.horizons,
     )
     return {"model.json": stored.model_dump_json().encode(), **model.predictor.files()}
 
@@ -62,5 +68,5 @@ def read_model(files: dict[str, bytes]) -> RiskModel:
     stored = StoredModel.model_validate_json(files["model.json"])
     predictor = Predictor.from_files(files)
     return RiskModel(
-        stored.plan, stored.encoding, predictor, stored.cutoffs, stored.canary
+        stored.plan, stored.encoding, predictor, stored.cutoffs, stored.canary, stored.horizons
     ).verified()

@@ -21,6 +21,7 @@ from riskops.cli.summaries import print_evidence, print_trained
 from riskops.core.masking import masked, show_count
 
 if TYPE_CHECKING:
+    from riskops.workflows.compare import Compared
     from riskops.workflows.evaluate import Evaluated
     from riskops.workflows.validate import Validated
 
@@ -81,6 +82,33 @@ def validate(
 
 
 @commands.command()
+def compare(
+    model: ModelName,
+    baseline: Annotated[str, typer.Argument(help="The version to compare it with.")],
+    data: Annotated[str | None, typer.Argument(help=_SITE)] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare two versions on the same patients, by their held-out risks."""
+    result = riskops.compare(model, baseline, data)
+    if not as_json:
+        say(f"Model: {result.model}. Baseline: {result.baseline}.")
+    _print_evaluation(result, as_json)
+
+
+@commands.command()
+def held_out(
+    model: ModelName,
+    out: Annotated[Path, typer.Option(help="A .csv or .parquet file to write.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write a version's held-out risks to a private file, to check its evidence."""
+    rows = len(riskops.held_out(model, out))
+    if as_json:
+        return print_json({"rows": rows, "out": out})
+    say(f"Wrote {rows:,} rows to {out}. They are patient data.")
+
+
+@commands.command()
 def recalibrate(
     model: ModelName,
     data: Annotated[str | None, typer.Argument(help=_SITE)] = None,
@@ -121,7 +149,7 @@ def calc(
         say(f"The score does not apply to {show_count(unscored)} of them: see `score_reason`.")
 
 
-def _print_evaluation(result: "Evaluated | Validated", as_json: bool) -> None:
+def _print_evaluation(result: "Compared | Evaluated | Validated", as_json: bool) -> None:
     if as_json:
         return print_json(result)
     say(f"{show_count(result.rows)} rows, {show_count(result.events)} events.")

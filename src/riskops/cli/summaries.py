@@ -39,6 +39,9 @@ def print_evidence(evidence: "Evidence") -> None:
         first = next(iter(evidence.baselines.values()))
         sides |= {"Model, where the baseline applies": first.model} if first.elsewhere else {}
         sides |= {"Baseline": evidence.baseline, "Difference": evidence.difference}
+    if champion := evidence.champion:
+        sides[f"Less the champion, version {champion.version}"] = champion.difference
+    sides |= {f"Model by {name}": early.model for name, early in evidence.horizons.items()}
     sides |= {f"Model at {name}": site.model for name, site in evidence.external.items()}
     print_table(
         ["With 95% intervals", *sides],

@@ -67,6 +67,10 @@ class FindingCode(StrEnum):
     TRIALS_FAILED = "trials_failed", APPROVAL, "Some trials failed and were skipped"
     RECALIBRATED = "recalibrated", APPROVAL, "The risks were recalibrated"
     GATE_DROPPED = "gate_dropped", APPROVAL, "A recalibration dropped a gate on another site"
+    WORSE_THAN_BASELINE = "worse_than_baseline", APPROVAL, "It ranks clearly worse than a baseline"
+    WORSE_THAN_CHAMPION = "worse_than_champion", APPROVAL, "The champion ranks clearly better"
+    CHAMPION_NOT_COMPARED = "champion_not_compared", APPROVAL, "The champion cannot be compared"
+    HOLDOUT_REUSED = "holdout_reused", APPROVAL, "Earlier versions were judged on this holdout"
 
     # Validation
     SITE_LEFT_OUT = "site_left_out", APPROVAL, "An external site's data does not exist"

@@ -91,12 +91,9 @@ def _share(count: int, total: int) -> str:
 
 
 def _median_and_quartiles(numbers: Floats) -> str:
-    """The median and quartiles, each the mean of the rows around it and so no patient's own."""
     if len(numbers) < 2 * SMALLEST_COUNT:
         return "-"
-    ordered, half = np.sort(numbers), SMALLEST_COUNT // 2
-    places = (len(ordered) * quarter // 4 for quarter in (1, 2, 3))
-    low, median, high = (format_number(ordered[i - half : i + half + 1].mean()) for i in places)
+    low, median, high = map(format_number, np.quantile(numbers, [0.25, 0.5, 0.75]))
     return f"{median} ({low} to {high})"
 
 

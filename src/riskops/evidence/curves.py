@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import expit, logit
 
 from riskops.core.arrays import Floats, Ints
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.evidence.predictions import Predictions, has_enough_events
 from riskops.evidence.risk_groups import RiskGroupData
 from riskops.stats.decisions import net_benefit_curve
+from riskops.stats.estimate import simultaneous_z
 from riskops.stats.incidence import LifeTable
 from riskops.stats.numerics import numeric_context
 from riskops.stats.outcomes import EVENT
@@ -102,8 +104,10 @@ def _curves(sample: Sample, points: Floats, risk: Floats, cutoffs: Floats) -> Cu
     bin_index = binned(points, 200)
     cases, others = (
         np.cumsum(np.bincount(bin_index, sample.weight * side)[::-1])
-        for side in (sample.event, ~sample.event)
+        for side in (sample.label, 1 - sample.label)
     )
+    # Doubly robust outcomes can be negative, and a curve must not run backwards.
+    cases, others = (np.maximum.accumulate(side.clip(1e-12, side[-1])) for side in (cases, others))
     roc = CurveData(np.append(0, others / others[-1]), np.append(0, cases / cases[-1]))
     precision = CurveData(cases / cases[-1], cases / (cases + others))
     if np.isnan(risk).any():
@@ -120,14 +124,19 @@ def _curves(sample: Sample, points: Floats, risk: Floats, cutoffs: Floats) -> Cu
 
 
 def _deciles(sample: Sample, risk: Floats) -> CurveData:
+    """The band holds for all the points at once."""
     decile = quantile_groups(risk, 10, sample.sampling)
     bin_index = merge_small_bins(
         np.bincount(decile, sample.event), np.bincount(decile, ~sample.event)
     )[decile]
-    table = LifeTable.of(sample, bin_index, int(bin_index.max()) + 1)
-    return CurveData(
-        np.bincount(bin_index, sample.sampling * risk) / table.sizes, table.incidence()[:, -1]
-    )
+    groups = [(sample[bin_index == i], risk[bin_index == i]) for i in np.unique(bin_index)]
+    predicted = np.array([group.mean(own).value for group, own in groups])
+    risks = [group.incidence() for group, _ in groups]
+    errors = [each.error(group.clusters) for each, (group, _) in zip(risks, groups, strict=True)]
+    observed = np.clip([each.value for each in risks], 1e-9, 1 - 1e-9)
+    margin = simultaneous_z(len(groups)) * np.array(errors) / (observed * (1 - observed))
+    band = expit(logit(observed) - margin), expit(logit(observed) + margin)
+    return CurveData(predicted, observed, band)
 
 
 def _risk_histogram(p: Predictions) -> CurveData:
@@ -138,7 +147,10 @@ def _risk_histogram(p: Predictions) -> CurveData:
 
 
 def _incidence(grouped: RiskGroupData) -> dict[str, CurveData]:
-    """Each curve is read off at round times, far enough apart for no step to be a few patients."""
+    """Each curve rises at round times, far enough apart for no step to be a few patients.
+
+    A step stands at the first round time after its last event, and the curve is flat between steps.
+    """
     table = LifeTable.of(grouped.sample, grouped.group, int(grouped.group.max()) + 1)
     times = np.linspace(0, grouped.sample.outcomes.window, 31)[1:]
     passed = np.searchsorted(table.times, times * (1 + 1e-12), side="right")
@@ -146,7 +158,10 @@ def _incidence(grouped: RiskGroupData) -> dict[str, CurveData]:
     for group, curve in enumerate(table.incidence()):
         events = np.append(0, np.cumsum(table.exits[group, :, EVENT]))[passed]
         if events[-1] >= SMALLEST_COUNT:
-            last = np.diff(merge_small_bins(np.diff(events, prepend=0)), append=-1) != 0
-            risk = np.append(0, curve)[passed[last]]
-            lines[str(group + 1)] = CurveData(np.append(0, times[last]), np.append(0, risk))
+            new = np.diff(events, prepend=0)
+            eventful = np.flatnonzero(new)
+            last = eventful[np.diff(merge_small_bins(new[eventful]), append=-1) != 0]
+            x = np.concatenate([[0], np.repeat(times[last], 2), times[-1:]])
+            risk = np.append(0, np.append(0, curve)[passed[last]])
+            lines[str(group + 1)] = CurveData(x, np.repeat(risk, 2))
     return lines

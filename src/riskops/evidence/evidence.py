@@ -3,6 +3,7 @@
 from riskops.core.frozen import Frozen
 from riskops.stats.estimate import Estimate
 from riskops.stats.performance import Estimates as Estimates
+from riskops.stats.pooling import Pooled
 
 
 class GroupCounts(Frozen):
@@ -50,6 +51,37 @@ class RiskGroups(Frozen):
     proportional_hazards_p: float | None = None
 
 
+class FollowUpSummary(Frozen):
+    reached_end: int | None
+    """Rows that were still observed, with no event, at the end of the window."""
+    imputed_share: float
+    """Of the estimated events, the share that fell after censoring and so was not seen."""
+    depends_on_features: bool
+    """Whether censoring does, so that the metrics rest on doubly robust outcomes."""
+
+
+class FairnessGaps(Frozen):
+    """The largest gaps between the levels of one subgroup."""
+
+    oe_ratio: Estimate | None = None
+    """The highest over the lowest."""
+    thresholds: dict[str, Estimates] = {}
+    """Sensitivity and net benefit: the highest less the lowest."""
+
+
+class Strata(Frozen):
+    """Sites or calendar periods, with a random-effects summary."""
+
+    levels: dict[str, "Evidence"]
+    pooled: dict[str, Pooled]
+
+
+class ChampionComparison(PairedMetrics):
+    """On the same rows, with the version that was champion at training as `baseline`."""
+
+    version: int
+
+
 class Evidence(PairedMetrics):
     """`model` is on all rows; `baseline` and `difference` are those of the first baseline."""
 
@@ -61,3 +93,14 @@ class Evidence(PairedMetrics):
     risk_groups: dict[str, RiskGroups] = {}
     algorithms: dict[str, AlgorithmComparison] = {}
     external: dict[str, "Evidence"] = {}
+    follow_up: FollowUpSummary | None = None
+    fairness: dict[str, FairnessGaps] = {}
+    sites: Strata | None = None
+    periods: Strata | None = None
+    horizons: dict[str, "Evidence"] = {}
+    champion: ChampionComparison | None = None
+    holdout_uses: int | None = None
+    """How many versions in the private store were judged on this holdout, with this one."""
+
+
+Strata.model_rebuild()

@@ -14,6 +14,7 @@ LABELS = {
     "oe_ratio": "Observed / expected",
     "calibration_intercept": "Calibration intercept",
     "calibration_slope": "Calibration slope",
+    "cox_slope": "Cox slope",
     "ici": "ICI",
     "e50": "E50",
     "e90": "E90",
@@ -31,10 +32,17 @@ LABELS = {
     "events_missed": "Events missed",
     "net_benefit": "Net benefit",
     "net_benefit_treat_all": "Net benefit of treating all",
+    "net_benefit_minus_treat_all": "Gain over treating all",
+    "net_benefit_minus_baseline": "Gain over the baseline",
+    "number_needed_to_evaluate": "Number to evaluate for each event",
     "stays_caught": "Stays caught",
     "lead_time_days": "Mean lead time, days",
     "alerts_per_patient_day": "Alerts per patient-day",
 }
+REPORTED = tuple(
+    name for name in LABELS if name not in ("nri", "nri_events", "nri_non_events", "idi")
+)
+"""Not NRI and IDI, which reward a mere stretching of the baseline's risks."""
 HEADLINE = ("auroc", "harrell_c", "brier", "oe_ratio", "calibration_slope")
 """The statistics for a summary."""
 

@@ -1,14 +1,18 @@
 """Predictions with their outcomes: all that the evidence is computed from."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from riskops.core.arrays import Bools, Floats, Ints
 from riskops.core.masking import SMALLEST_COUNT, is_small, masked
+from riskops.evidence.evidence import GroupCounts
+from riskops.stats.performance import Performance
 from riskops.stats.sample import Sample
+
+_Group = TypeVar("_Group", bound=GroupCounts)
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,10 @@ class BaselineValues:
     points: Floats
     """As the baseline gives them. Discrimination uses these."""
     risk: Floats
+    disagreement: float = field(default=0.0, kw_only=True)
+
+    def __getitem__(self, rows: Bools | Ints) -> Self:
+        return replace(self, points=self.points[rows], risk=self.risk[rows])
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,10 @@ class Predictions:
     parts: dict[str, Bools] = field(default_factory=dict)
     stays: tuple[Ints, Floats] | None = None
     """Each row's stay and its index time in days, where a stay is scored more than once."""
+    sites: Levels | None = None
+    periods: Levels | None = None
+    disagreement: float = 0.0
+    """Between the folds' models, if the risks are pooled from several."""
 
     def __getitem__(self, rows: Bools) -> Self:
         if rows.all():
@@ -67,14 +79,21 @@ class Predictions:
             sample=self.sample[kept],
             risk=self.risk[kept],
             repeat=self.repeat[kept],
-            baselines=tuple(
-                BaselineValues(b.name, b.points[kept], b.risk[kept]) for b in self.baselines
-            ),
+            baselines=tuple(b[kept] for b in self.baselines),
             flags={name: replace(f, flagged=f.flagged[kept]) for name, f in self.flags.items()},
             subgroups={name: levels[kept] for name, levels in self.subgroups.items()},
             parts={name: part[kept] for name, part in self.parts.items()},
             stays=self.stays and (self.stays[0][kept], self.stays[1][kept]),
+            sites=self.sites and self.sites[kept],
+            periods=self.periods and self.periods[kept],
         )
+
+    @property
+    def performance(self) -> Performance:
+        return Performance(self.sample, self.risk, self.risk, self.disagreement)
+
+    def performance_of(self, baseline: BaselineValues) -> Performance:
+        return Performance(self.sample, baseline.points, baseline.risk, baseline.disagreement)
 
     @property
     def once(self) -> Self:
@@ -90,6 +109,17 @@ def counts(event: Bools) -> dict[str, int | None]:
     """`rows` and `events`, masked, and with no small number of non-events to work out."""
     rows, events = len(event), int(event.sum())
     return {"rows": masked(rows), "events": None if is_small(rows - events) else masked(events)}
+
+
+def with_complement_masked(groups: dict[str, _Group], event: Bools) -> dict[str, _Group]:
+    """Masks one more group's events, if the total less those shown would give a small count."""
+    shown = {name: group for name, group in groups.items() if group.events is not None}
+    events = int(event.sum()) - sum(group.events or 0 for group in shown.values())
+    rows = len(event) - sum(group.rows or 0 for group in shown.values())
+    if not (0 < len(shown) < len(groups) and (is_small(events) or is_small(rows - events))):
+        return groups
+    smallest = min(shown, key=lambda name: shown[name].events or np.inf)
+    return groups | {smallest: groups[smallest].model_copy(update={"events": None})}
 
 
 def has_enough_events(event: Bools) -> bool:

@@ -14,12 +14,14 @@ from riskops.evidence.study import Study
 from riskops.model import RiskModel
 from riskops.model.calibration import Calibrator
 from riskops.model.cutoffs import Cutoff
+from riskops.model.horizons import horizon_risks
 from riskops.model.tuning import SearchResult
 from riskops.spec.thresholds import ThresholdRule
 from riskops.stats.calibration import calibration_intercept
 from riskops.stats.sample import Sample
 from riskops.training.folds import Split, stratified_folds
 from riskops.training.held_out import held_out
+from riskops.training.horizons import with_horizons
 from riskops.training.results import HeldOut, Training
 
 _FOLDS = 5
@@ -37,6 +39,8 @@ def recalibrate_to_prevalence(
     dataset, prevalence = study.dataset, study.spec.prevalence
     if prevalence is None:
         return training
+    if study.spec.outcome.horizons:
+        raise DataError("A prevalence corrects one window's risks. Remove `outcome.horizons`.")
     sampled = float(dataset.outcomes.event[training.development].mean())
     shift = Calibrator(method="logistic", intercept=logit(prevalence) - logit(before or sampled))
     for_points = Calibrator(method="logistic", intercept=logit(prevalence) - logit(sampled))
@@ -63,7 +67,7 @@ def recalibrate_to_prevalence(
         training,
         model=model,
         outer=outer,
-        holdout=holdout and replace(holdout, flags=flags_of(model, holdout.risk)),
+        holdout=holdout and as_scored_by(model, holdout),
         findings=(*training.findings, Finding.of(FindingCode.RECALIBRATED, note)),
     )
 
@@ -80,9 +84,9 @@ def recalibrate_at_site(study: Study, model: RiskModel, search: SearchResult) ->
     with_slope = dataset.events >= _MIN_EVENTS_FOR_SLOPE
 
     def fit(rows: Ints) -> Calibrator:
-        sample = study.sample(rows)
+        sample = study.sample(rows, [raw[rows]])
         if with_slope:
-            calibrator = Calibrator.fit("logistic", raw[rows], sample.event, sample.weight)
+            calibrator = Calibrator.fit("logistic", raw[rows], sample.label, sample.weight)
             if calibrator.method != "none":
                 return calibrator
         elif np.isfinite(level := calibration_intercept(sample, raw[rows]).value):
@@ -100,7 +104,8 @@ def recalibrate_at_site(study: Study, model: RiskModel, search: SearchResult) ->
         study, replace(model, plan=cast(AnyPlan, dataset.plan)), calibrator, outer, all_rows
     )
     findings = (Finding.of(FindingCode.RECALIBRATED, note),)
-    return Training(model, all_rows, outer, None, (), search, findings=findings)
+    training = Training(model, all_rows, outer, None, (), search, findings=findings)
+    return with_horizons(study.spec, dataset, training)
 
 
 def site_splits(dataset: Dataset) -> list[Split]:
@@ -111,14 +116,16 @@ def site_splits(dataset: Dataset) -> list[Split]:
     ]
 
 
-def flags_of(model: RiskModel, risk: Floats) -> dict[str, np.ndarray]:
-    return {name: cutoff.flags(risk) for name, cutoff in model.cutoffs.items()}
+def as_scored_by(model: RiskModel, held: HeldOut) -> HeldOut:
+    """With the flags and the earlier risks that the model gives to those risks."""
+    flags = {name: cutoff.flags(held.risk) for name, cutoff in model.cutoffs.items()}
+    return replace(held, flags=flags, horizons=horizon_risks(model.horizons, held.risk))
 
 
 def _recalibrated(
     study: Study, model: RiskModel, calibrator: Calibrator, held: HeldOut, rows: Ints
 ) -> RiskModel:
-    sample, rules = study.sample(held.rows), study.spec.thresholds
+    sample, rules = study.sample(held.rows, [held.risk]), study.spec.thresholds
     cutoffs = {name: _cutoff(rule, sample, held.risk) for name, rule in rules.items()}
     predictor, development = model.predictor.calibrated(calibrator), study.dataset.rows.take(rows)
     return RiskModel.assemble(model.plan, model.encoding, predictor, cutoffs, development)
@@ -127,9 +134,8 @@ def _recalibrated(
 def _flagged(study: Study, held: HeldOut) -> HeldOut:
     """Each fold flagged by cut-offs from the other folds of its repeat."""
     flags = {name: np.zeros(len(held.rows), dtype=bool) for name in study.spec.thresholds}
-    for repeat, fold in np.unique([held.repeat, held.fold], axis=1).T if flags else ():
-        own, others = (held.repeat == repeat) & [held.fold == fold, held.fold != fold]
-        sample = study.sample(held.rows[others])
+    for own, others in held.fold_sides() if flags else ():
+        sample = study.sample(held.rows[others], [held.risk[others]])
         for name, rule in study.spec.thresholds.items():
             flags[name][own] = _cutoff(rule, sample, held.risk[others]).flags(held.risk[own])
     return replace(held, flags=flags)
@@ -137,7 +143,7 @@ def _flagged(study: Study, held: HeldOut) -> HeldOut:
 
 def _cutoff(rule: ThresholdRule, sample: Sample, risk: Floats) -> Cutoff:
     if rule.top is None:
-        return Cutoff.fit(rule, risk, sample.event, sample.weight)
+        return Cutoff.fit(rule, risk, sample.label, sample.weight)
     # A share of the population is a specificity, with every row counted as a non-case.
     as_specificity = ThresholdRule(specificity=1 - rule.top)
     return Cutoff.fit(as_specificity, risk, np.zeros(len(risk), dtype=bool), sample.sampling)

@@ -7,7 +7,7 @@ import numpy as np
 from riskops.core.arrays import Floats, Ints
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.evidence.evidence import RiskGroup, RiskGroups
-from riskops.evidence.predictions import counts, has_enough_events
+from riskops.evidence.predictions import counts, has_enough_events, with_complement_masked
 from riskops.stats.cox import CoxRegression
 from riskops.stats.estimate import Estimate
 from riskops.stats.numerics import numeric_context
@@ -47,17 +47,18 @@ def assess_groups(data: RiskGroupData) -> RiskGroups:
     if data.has_times and len(samples) > 1 and data.sample.event.sum() >= SMALLEST_COUNT:
         steps = _fit(data, np.ones(len(data.group), dtype=bool), data.group[:, None])
         trend = steps.coefficients()[0].contrast(data.sample.clusters, np.exp)
+    groups = {
+        str(g + 1): RiskGroup(
+            **counts(sample.event),
+            risk=sample.incidence().proportion(sample.clusters, len(sample))
+            if g in shown
+            else None,
+            hazard_ratio=ratios.get(g),
+        )
+        for g, sample in samples.items()
+    }
     return RiskGroups(
-        groups={
-            str(g + 1): RiskGroup(
-                **counts(sample.event),
-                risk=sample.incidence().proportion(sample.clusters, len(sample))
-                if g in shown
-                else None,
-                hazard_ratio=ratios.get(g),
-            )
-            for g, sample in samples.items()
-        },
+        groups=with_complement_masked(groups, data.sample.event),
         hazard_ratio_per_group=trend,
         proportional_hazards_p=p,
     )

@@ -12,7 +12,7 @@ from riskops.core.findings import Finding, FindingCode
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.core.settings import Settings
 from riskops.evidence.predictions import Levels
-from riskops.evidence.recalibration import flags_of, site_splits
+from riskops.evidence.recalibration import as_scored_by, site_splits
 from riskops.evidence.study import Evaluation, Study
 from riskops.model import RiskModel
 from riskops.sources.tables.raw import Tabular
@@ -100,4 +100,4 @@ def evaluate_at_site(
     held = held_out(dataset, splits, model.risk(dataset.rows)[rows])
     if source:
         held = replace(held, baseline_risks=baseline_risks(*source, dataset, rows))
-    return site.evaluate(replace(held, flags=flags_of(model, held.risk)), model.cutoffs)
+    return site.evaluate(as_scored_by(model, held), model.cutoffs)

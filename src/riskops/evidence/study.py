@@ -1,5 +1,6 @@
 """A cohort with all that a spec asks of its evidence, checked before any model is fitted."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,12 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.cohort import Dataset, Rows, builder_for
+from riskops.cohort.plan import MISSING_LEVEL
 from riskops.core.arrays import Floats, Ints
 from riskops.core.documents import KeyPath
 from riskops.core.errors import DataError, SpecError
+from riskops.core.names import name_key
 from riskops.core.settings import Settings
 from riskops.core.timestamps import DAY
-from riskops.evidence.assess import MAX_LEVELS, assess
+from riskops.evidence.assess import MAX_LEVELS, assess, overall
 from riskops.evidence.curves import Plots, compute_plots
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.predictions import BaselineValues, Flags, Levels, Predictions
@@ -22,10 +25,15 @@ from riskops.model.cutoffs import Cutoff
 from riskops.sources.tables.raw import Tabular
 from riskops.spec import Spec
 from riskops.spec.analyses import MAIN_OUTCOME
+from riskops.spec.validation import BY_TIME
 from riskops.stats.outcomes import Outcomes
 from riskops.stats.sample import Sample
 from riskops.stats.smooth import quantile_groups
+from riskops.training.horizons import horizon_times
 from riskops.training.results import HeldOut
+from riskops.training.samples import sample_of
+
+_MIN_PERIODS = 3
 
 
 @dataclass(frozen=True)
@@ -80,8 +88,9 @@ class Study:
             others[name] = found.to_numpy(), other.outcomes
         return cls(spec, dataset, np.hstack([np.empty((len(dataset), 0)), *terms]), stays, others)
 
-    def sample(self, rows: Ints) -> Sample:
-        sample = Sample.of(self.dataset.outcomes[rows], self.dataset.rows.patients[rows])
+    def sample(self, rows: Ints, risks: Iterable[Floats] = ()) -> Sample:
+        """`risks` are those that will be judged on it."""
+        sample = sample_of(self.dataset, rows, risks)
         if self.weights is not None:
             return replace(sample, sampling=self.weights[rows])
         if self.spec.prevalence is None:
@@ -97,15 +106,35 @@ class Study:
         return pc.binary_join_element_wise(*(p.cast(pa.string()).fill_null("") for p in parts), "|")
 
     def evaluate(self, held: HeldOut, cutoffs: dict[str, Cutoff]) -> Evaluation:
-        p = self._predictions(held, cutoffs)
+        return self.evaluate_against(held, cutoffs, self.baselines(held))
+
+    def evaluate_against(
+        self, held: HeldOut, cutoffs: dict[str, Cutoff], baselines: tuple[BaselineValues, ...]
+    ) -> Evaluation:
+        p = self.predictions(held, cutoffs, baselines)
         once, rows = p.once, held.rows[held.repeat == 0]
         group = quantile_groups(once.risk, self.spec.analyses.risk_groups, once.sample.sampling)
         groups = {MAIN_OUTCOME: RiskGroupData(once.sample, group, self.covariates[rows])}
         for name, (positions, outcomes) in self.others.items():
             if (known := positions[rows] >= 0).any():
-                sample = replace(once.sample[known], outcomes=outcomes[positions[rows[known]]])
+                its_own = outcomes[positions[rows[known]]]
+                sample = replace(once.sample[known], outcomes=its_own, augmented=None)
                 groups[name] = RiskGroupData(sample, group[known], self.covariates[rows[known]])
-        return evaluate_predictions(p, groups)
+        found = evaluate_predictions(p, groups)
+        horizons = {name: self._by_horizon(held, baselines, name) for name in held.horizons}
+        return replace(found, evidence=found.evidence.model_copy(update={"horizons": horizons}))
+
+    def _by_horizon(
+        self, held: HeldOut, baselines: tuple[BaselineValues, ...], name: str
+    ) -> Evidence:
+        """A baseline's risks are for the whole window, so here it only ranks."""
+        risk, time = held.horizons[name], horizon_times(self.spec, self.dataset)[name]
+        sample = sample_of(self.dataset, held.rows, [risk, *(b.risk for b in baselines)], time)
+        if self.weights is not None:
+            sample = replace(sample, sampling=self.weights[held.rows])
+        ranking = tuple(replace(b, risk=np.full(len(risk), np.nan)) for b in baselines)
+        p = Predictions(sample, risk, held.repeat, ranking, disagreement=held.disagreement)
+        return overall(p)
 
     def unscored(self) -> dict[str, dict[str, int]]:
         """For each clinical score, the rows to which it does not apply, by the first reason."""
@@ -117,22 +146,54 @@ class Study:
                 found[baseline.name] = {line["values"]: line["counts"] for line in reasons}
         return found
 
-    def _predictions(self, held: HeldOut, cutoffs: dict[str, Cutoff]) -> Predictions:
+    def baselines(self, held: HeldOut) -> tuple[BaselineValues, ...]:
+        values = self.dataset.rows.values
+        return tuple(
+            BaselineValues(b.name, b.read(values)[held.rows], held.baseline_risks[b.name])
+            for b in self.dataset.plan.baselines
+        )
+
+    def predictions(
+        self, held: HeldOut, cutoffs: dict[str, Cutoff], baselines: tuple[BaselineValues, ...]
+    ) -> Predictions:
         dataset, rows = self.dataset, held.rows
         values, plan = dataset.rows.values, dataset.plan
         return Predictions(
-            sample=self.sample(rows),
+            sample=self.sample(rows, [held.risk, *(b.risk for b in baselines)]),
             risk=held.risk,
             repeat=held.repeat,
-            baselines=tuple(
-                BaselineValues(b.name, b.read(values)[rows], held.baseline_risks[b.name])
-                for b in plan.baselines
-            ),
+            baselines=baselines,
             flags={n: Flags(held.flags[n], cut.risk, cut.below) for n, cut in cutoffs.items()},
             subgroups={g.name: Levels.of(g.read(values))[rows] for g in plan.subgroups},
             parts={name: part[rows] for name, part in dataset.parts.items()},
             stays=self._rescored(held),
+            sites=self.sites(rows),
+            periods=self.periods(rows),
+            disagreement=held.disagreement,
         )
+
+    def sites(self, rows: Ints) -> Levels | None:
+        """The levels of `folds_by`, if the data has that variable."""
+        name, variables = self.spec.validation.folds_by or BY_TIME, self.dataset.variables
+        found = [column for column in variables.column_names if name_key(column) == name_key(name)]
+        if name == BY_TIME or not found:
+            return None
+        return Levels.of(variables[found[0]].cast(pa.string()).fill_null(MISSING_LEVEL))[rows]
+
+    def periods(self, rows: Ints) -> Levels | None:
+        """Calendar years; or quarters, or else months, if there would be fewer than three."""
+        times = self.dataset.rows.index_time.take(rows)
+        if times.null_count:
+            return None
+        month = times.to_numpy(zero_copy_only=False).astype("datetime64[M]").astype(np.int64)
+        length = next((n for n in (12, 3) if len(np.unique(month // n)) >= _MIN_PERIODS), 1)
+        starts, codes = np.unique(month // length * length, return_inverse=True)
+        parts = {12: "", 3: "-Q{quarter}", 1: "-{month:02}"}[length]
+        names = (
+            f"{1970 + m // 12}{parts.format(quarter=m % 12 // 3 + 1, month=m % 12 + 1)}"
+            for m in starts.tolist()
+        )
+        return Levels(tuple(names), codes)
 
     def _rescored(self, held: HeldOut) -> tuple[Ints, Floats] | None:
         times = self.dataset.rows.index_time

@@ -31,7 +31,7 @@ class Calibrator(Frozen):
 
     @classmethod
     def fit(
-        cls, method: Method | Literal["auto"], risk: Floats, event: Bools, weight: Floats
+        cls, method: Method | Literal["auto"], risk: Floats, event: Bools | Floats, weight: Floats
     ) -> Self:
         """Learn from risks that were predicted for rows the model had not seen."""
         if method == "none":
@@ -51,7 +51,7 @@ class Calibrator(Frozen):
         return logistic if method == "logistic" or gain > _MIN_LOG_LIKELIHOOD_GAIN else cls()
 
     @classmethod
-    def _isotonic(cls, risk: Floats, event: Bools, weight: Floats) -> Self:
+    def _isotonic(cls, risk: Floats, event: Bools | Floats, weight: Floats) -> Self:
         """Join the centres of the steps: the ranking survives, and no point is one patient's."""
         risk, event, weight = risk[weight > 0], event[weight > 0], weight[weight > 0]
         bins = min(max(len(risk) // _ROWS_PER_BIN, 1), 200)
@@ -74,6 +74,6 @@ class Calibrator(Frozen):
         return np.interp(risk, self.raw, self.calibrated) if self.method == "isotonic" else risk
 
 
-def log_loss(event: Bools, risk: Floats, weight: Floats) -> float:
-    likelihood = np.where(event, risk, 1 - risk)
-    return float(np.average(-np.log(np.maximum(likelihood, 1e-12)), weights=weight))
+def log_loss(event: Bools | Floats, risk: Floats, weight: Floats) -> float:
+    as_case, as_other = (-np.log(np.maximum(side, 1e-12)) for side in (risk, 1 - risk))
+    return float(np.average(event * as_case + (1 - event) * as_other, weights=weight))

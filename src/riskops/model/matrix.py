@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array, csr_matrix
+from scipy.sparse import csr_array, csr_matrix, hstack
 
 from riskops.core.arrays import Bools, Floats, Ints
 
 _MAX_DENSE_CELLS = 100_000_000
+_MAX_INDICATORS = 50
 
 Design: TypeAlias = Floats | csr_array
 """The design matrix that a learner reads."""
@@ -33,6 +34,15 @@ class Matrix:
     @property
     def width(self) -> int:
         return int(self.dense.shape[1] + (0 if self.sparse is None else self.sparse.shape[1]))
+
+    def covariates(self) -> Design:
+        """Every feature as numbers, with an indicator for each of a category's commonest levels."""
+        columns = [self.dense[:, ~self.categorical]]
+        for codes in np.nan_to_num(self.dense[:, self.categorical] + 1).astype(np.int64).T:
+            commonest = np.argsort(-np.bincount(codes), kind="stable")[:_MAX_INDICATORS]
+            columns.append(codes[:, None] == commonest)
+        dense = np.hstack(columns, dtype=np.float32)
+        return dense if self.sparse is None else hstack([csr_array(dense), self.sparse], "csr")
 
 
 def dense_if_small(design: Design) -> Design:

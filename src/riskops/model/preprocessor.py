@@ -13,6 +13,7 @@ from riskops.core.masking import SMALLEST_COUNT
 from riskops.model.encoding import OTHER
 from riskops.model.imputation import Imputer
 from riskops.model.matrix import Design, Matrix
+from riskops.model.wild_values import Fences
 from riskops.spec.preprocessing import Imputation
 
 _MAX_DENSE_INDICATORS = 40
@@ -50,12 +51,14 @@ class Preprocessor(Frozen):
 
     numbers: tuple[int, ...]
     marked: tuple[int, ...] = ()
+    fences: Fences | None = None
     imputer: Imputer | None = None
     centre: tuple[float, ...] | None = None
     scale: tuple[float, ...] | None = None
     categories: tuple[Category, ...]
     one_hot: bool
     sparse: tuple[int, ...]
+    sparse_fences: Fences | None = None
     sparse_scale: tuple[float, ...] | None = None
 
     @classmethod
@@ -75,6 +78,9 @@ class Preprocessor(Frozen):
         learned: dict[str, Any] = {}
         if requirements.imputed or impute not in ("auto", "none"):
             values = matrix.dense[:, numbers]
+            if requirements.scaled:
+                learned["fences"] = Fences.fit(list(values.T))
+                values = learned["fences"](values)
             method = "median" if impute == "auto" or impute == "none" else impute
             learned["imputer"] = Imputer.fit(values, method)
             if impute == "auto":
@@ -85,9 +91,7 @@ class Preprocessor(Frozen):
                 spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
                 learned |= {"centre": values.mean(axis=0).tolist(), "scale": spread.tolist()}
         if requirements.scaled and matrix.sparse is not None:
-            # The typical size of a value that is present, so that indicators stay 0 and 1.
-            squares, present = (matrix.sparse**2).sum(axis=0), (matrix.sparse != 0).sum(axis=0)
-            learned["sparse_scale"] = np.sqrt(squares[sparse] / present[sparse]).tolist()
+            learned |= _sparse_scaling(matrix.sparse[:, np.flatnonzero(sparse)])
         categories = (
             _category(matrix.dense, int(i)) for i in np.flatnonzero(dense & matrix.categorical)
         )
@@ -119,6 +123,8 @@ class Preprocessor(Frozen):
     def transform(self, matrix: Matrix) -> Design:
         numbers, marked, sparse = self._positions
         values = matrix.dense.take(numbers, axis=1)
+        if self.fences:
+            values = self.fences(values)
         if self.imputer:
             values = self.imputer(values)
         if self.centre is not None and self.scale is not None:
@@ -136,10 +142,25 @@ class Preprocessor(Frozen):
                 blocks.append(indicators)
         if matrix.sparse is not None and len(sparse):
             blocks.append(matrix.sparse[:, sparse].astype(np.float64))
+            if self.sparse_fences:
+                blocks[-1].data = self.sparse_fences(blocks[-1].data, blocks[-1].indices)
             if self.sparse_scale:
                 blocks[-1].data /= np.array(self.sparse_scale)[blocks[-1].indices]
         values = np.column_stack(columns)
         return hstack([_with_zeros(values), *blocks], format="csr") if blocks else values
+
+
+def _sparse_scaling(block: csr_array) -> dict[str, Any]:
+    """The scale is the typical size of a value that is present, so that indicators stay 0 and 1."""
+    block, width = block.astype(np.float64), block.shape[1]
+    block.eliminate_zeros()
+    fences = None
+    if (block.data != 1).any():
+        columns = block.tocsc()
+        fences = Fences.fit(np.split(columns.data, columns.indptr[1:-1]))
+        block.data = fences(block.data, block.indices)
+    squares, present = (np.bincount(block.indices, w, width) for w in (block.data**2, None))
+    return {"sparse_fences": fences, "sparse_scale": np.sqrt(squares / present).tolist()}
 
 
 def _distinct(matrix: Matrix, selected: Bools) -> Bools:

@@ -1,6 +1,6 @@
 """The whole model: everything that decides a risk."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -15,6 +15,7 @@ from riskops.core.findings import RowFinding
 from riskops.model.canary import Canary
 from riskops.model.cutoffs import Cutoff
 from riskops.model.encoding import Encoding
+from riskops.model.horizons import HorizonCurve, horizon_risks
 from riskops.model.matrix import Matrix
 from riskops.model.predictor import Predictor
 
@@ -32,6 +33,8 @@ class Scores:
     baseline: Floats | None
     """The first baseline, NaN where it does not apply."""
     findings: list[RowFinding]
+    earlier: dict[str, Floats] = field(default_factory=dict)
+    """The risks by earlier horizons, under their names in every output, such as `risk_1y`."""
 
     @cached_property
     def flag_names(self) -> list[list[str]]:
@@ -50,6 +53,7 @@ class Scores:
         member = self.rows.membership
         return pa.table(
             {"id": self.rows.id, "risk": self.risk}
+            | self.earlier
             | {f"flag_{name}": flags for name, flags in self.flags.items()}
             | (
                 {}
@@ -68,6 +72,7 @@ class RiskModel:
     predictor: Predictor
     cutoffs: dict[str, Cutoff]
     canary: Canary
+    horizons: dict[str, HorizonCurve] = field(default_factory=dict)
 
     @classmethod
     def assemble(
@@ -97,6 +102,7 @@ class RiskModel:
             flags={name: cutoff.flags(risk) for name, cutoff in self.cutoffs.items()},
             baseline=baselines[0].read(rows.values) if baselines else None,
             findings=[*rows.findings, *self.encoding.out_of_range(matrix)],
+            earlier={f"risk_{n}": r for n, r in horizon_risks(self.horizons, risk).items()},
         )
 
     def explain(self, rows: Rows) -> Floats:

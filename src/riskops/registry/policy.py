@@ -12,12 +12,14 @@ from riskops.artifact.record import Mark
 from riskops.core.documents import read_document
 from riskops.core.errors import SpecError, did_you_mean
 from riskops.core.expressions import Expression
-from riskops.core.findings import Finding, FindingCode
+from riskops.core.findings import Finding, FindingCode, with_accepted
 from riskops.core.frozen import Frozen
 from riskops.core.settings import Settings
 from riskops.core.validation import validate
 from riskops.evidence.gates import GateResult, evaluate_gates
+from riskops.evidence.inferiority import worse_than_champion
 from riskops.spec.gates import evidence_shape, gate_faults
+from riskops.stats.estimate import Estimate
 
 _MARKS: dict[Mark, str] = {
     "synthetic_data": "it was trained on synthetic records",
@@ -64,13 +66,28 @@ class Policy(Frozen):
     gates: dict[str, Expression] = {}
     refuse: tuple[Annotated[str, AfterValidator(_refusable)], ...] = ()
 
-    def judge(self, bundle: Bundle) -> PolicyVerdict:
+    def judge(self, bundle: Bundle, champion: Bundle | None = None) -> PolicyVerdict:
+        """Being worse than the champion is held against `champion`, and not the one at training."""
+        findings = [f for f in bundle.record.findings if f.code != FindingCode.WORSE_THAN_CHAMPION]
+        if champion:
+            worse = worse_than_champion(_auroc_minus(bundle, champion))
+            findings += with_accepted(worse, bundle.spec.accept)
         return PolicyVerdict(
             own=evaluate_gates(bundle.spec.gates, bundle.evidence),
             policy=evaluate_gates(self.gates, bundle.evidence),
             marks=[mark for mark in bundle.record.marks if mark in self.refuse],
-            findings=[f for f in bundle.record.findings if f.blocks or f.code in self.refuse],
+            findings=[f for f in findings if f.blocks or f.code in self.refuse],
         )
+
+
+def _auroc_minus(bundle: Bundle, other: Bundle) -> Estimate | None:
+    """Whichever version was trained later holds their difference."""
+    if own := bundle.record.auroc_minus.get(other.digest):
+        return own
+    theirs = other.record.auroc_minus.get(bundle.digest)
+    if not theirs or theirs.lower is None or theirs.upper is None:
+        return None
+    return Estimate(estimate=-theirs.estimate, lower=-theirs.upper, upper=-theirs.lower)
 
 
 def read_policy(folder: Path, settings: Settings) -> Policy:

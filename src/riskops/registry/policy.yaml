@@ -7,6 +7,10 @@ gates:
   risks not clearly too extreme or timid: >-
     model.calibration_slope.upper >= 0.8 AND model.calibration_slope.lower <= 1.25
 
+# A version that is clearly worse than its baseline or the champion has a blocking finding, and is
+# refused unless its spec accepts that. To allow no exception, add `worse_than_baseline` or
+# `worse_than_champion` to `refuse`.
+#
 # Runs that are never approved: on made-up records, with cut-down validation, and on case-control
 # data without a correction for the true prevalence.
 refuse: [synthetic_data, quick, uncorrected_sampling]

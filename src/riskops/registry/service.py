@@ -4,6 +4,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from riskops.artifact.bundle import FILE_NAME, Bundle
@@ -16,7 +17,7 @@ from riskops.registry.ledger import Action, Entry
 from riskops.registry.mlflow import sync, webhooks
 from riskops.registry.rules import DECISIONS, PROMOTIONS, Decision
 from riskops.registry.run_times import RunTimes
-from riskops.registry.state import CHALLENGER, LedgerState, Role, Standing, User, Version
+from riskops.registry.state import CHALLENGER, CHAMPION, LedgerState, Role, Standing, User, Version
 from riskops.registry.storage import Storage
 
 MAX_REASON_LENGTH = 1000
@@ -45,8 +46,16 @@ class RegistryService:
         return self.storage.bundle(self.resolve(reference)).files
 
     def objections(self, reference: str) -> list[str]:
-        bundle = self.storage.bundle(self.resolve(reference))
-        return self.storage.policy().judge(bundle).objections
+        version = self.resolve(reference)
+        champion = self._champion(self.storage.state(), version)
+        return self.storage.policy().judge(self.storage.bundle(version), champion).objections
+
+    def _champion(self, state: LedgerState, version: Version) -> Bundle | None:
+        """A champion whose files have changed is not served, so it is no bar to another."""
+        champion = state.model(version.name).by_alias(CHAMPION)
+        with suppress(RefusedError):
+            return self.storage.bundle(champion) if champion else None
+        return None
 
     def audit(self) -> Audit:
         return audit_storage(self.storage)
@@ -130,7 +139,8 @@ class RegistryService:
                     bundle = self.storage.bundle(version)
                     if decision in PROMOTIONS:
                         policy = self.storage.policy()
-                        faults += policy.judge(bundle).objections
+                        champion = self._champion(state, version) if decision == "approve" else None
+                        faults += policy.judge(bundle, champion).objections
                         detail = {"policy": policy.model_dump()}
                 except RefusedError:
                     faults.append("its files have changed or gone since it was registered")

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Self
 
+import numpy as np
+
 from riskops.artifact.record import Record
 from riskops.cohort.attrition import AttritionStep
 from riskops.core.arrays import Ints
@@ -27,6 +29,7 @@ class CohortSummary:
     """The rows that the model was fitted to; at a site, all."""
     patients: int
     """Of those rows."""
+    all_patients: int
     censored: int
     features: int
     attrition: tuple[AttritionStep, ...]
@@ -43,6 +46,7 @@ class CohortSummary:
             rows=len(dataset),
             development=GroupCounts(**counts(dataset.outcomes.event[fitted])),
             patients=len(set(dataset.rows.patients[fitted].tolist())),
+            all_patients=len(np.unique(dataset.rows.patients)),
             censored=int(dataset.outcomes.censored.sum()),
             features=len(dataset.plan.features),
             attrition=dataset.attrition,
@@ -71,4 +75,4 @@ class ReportContents:
     sites: dict[str, tuple[CohortSummary, Plots | None]] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
     is_cross_validated: bool = False
-    """Whether the metrics come from pooled outer folds, whose intervals are too narrow."""
+    """Whether the metrics come from pooled outer folds."""

@@ -13,7 +13,7 @@ from riskops.core.durations import format_duration
 from riskops.core.files import write_private
 from riskops.core.masking import SMALLEST_COUNT, is_small, show_count
 from riskops.core.settings import Settings
-from riskops.evidence.labels import CAUTIONS, HEADLINE, LABELS
+from riskops.evidence.labels import CAUTIONS, HEADLINE, LABELS, REPORTED
 from riskops.report import charts, verdict
 from riskops.report.contents import ReportContents
 from riskops.spec.analyses import MAIN_OUTCOME
@@ -26,13 +26,26 @@ def render_report(contents: ReportContents) -> str:
     evaluations = (contents.evidence, *contents.evidence.external.values())
     return page.render(
         vars(contents),
-        headline=verdict.headline(contents.evidence),
+        headline=verdict.banner(contents),
         conclusions=list(verdict.conclusions(contents)),
         first_baseline=next(
             (name for evidence in evaluations for name in evidence.baselines), None
         ),
         created_at=datetime.now(UTC),
     )
+
+
+def with_version(page: bytes, number: int, digest: str) -> bytes:
+    """A sealed report with its version's number and digest, which it cannot itself hold."""
+    row = f"<tr><th>Version's digest</th><td><code>{digest}</code></td></tr>"
+    page = page.replace(b"</title>", f"/{number}</title>".encode(), 1)
+    page = page.replace(b"</h1>", f"/{number}</h1>".encode(), 1)
+    return page.replace(b"<!-- digest -->", row.encode(), 1)
+
+
+def stamped(name: str) -> str:
+    """A report's name with the time, so that it replaces no earlier one."""
+    return f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
 
 
 def save_report(name: str, page: bytes, settings: Settings) -> Path:
@@ -53,8 +66,14 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     pages.filters |= {"count": show_count, "span": _span, "prose": _prose, "small": is_small}
+    pages.filters["start_count"] = _start_count
     pages.filters["exclusion_reason"] = _exclusion_reason
-    pages.globals |= {"charts": charts, "labels": LABELS, "key_metrics": HEADLINE}
+    pages.globals |= {
+        "charts": charts,
+        "labels": LABELS,
+        "reported": REPORTED,
+        "key_metrics": HEADLINE,
+    }
     pages.globals |= {"smallest": SMALLEST_COUNT, "main_outcome": MAIN_OUTCOME}
     pages.globals["cautions_for"] = CAUTIONS
     return pages
@@ -63,6 +82,15 @@ def _templates() -> Environment:
 def _span(window: timedelta) -> str:
     number, unit = re.split(r"(?<=\d)(?=[a-z])", format_duration(window))
     return f"{number} {_UNITS[unit]}{'s' * (number != '1')}"
+
+
+def _start_count(steps: tuple[AttritionStep, ...]) -> str:
+    """Rounded, if the other counts would give away what the masked steps removed."""
+    start, end = steps[0].remaining, steps[-1].remaining
+    if start is None or end is None:
+        return show_count(start)
+    hidden = start - end - sum(step.removed or 0 for step in steps)
+    return f"About {max(round(start, -2), 100):,}" if is_small(hidden) else show_count(start)
 
 
 def _exclusion_reason(step: AttritionStep) -> str:

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
-from riskops.evidence.evidence import Estimates, Evidence
+from riskops.evidence.evidence import Evidence
+from riskops.evidence.labels import show_estimate
+from riskops.report.calibration_verdict import Tone, groupings, judge_calibration, miscalibrated
 from riskops.report.contents import ReportContents
-from riskops.stats.estimate import Estimate
+from riskops.stats.estimate import Estimate, simultaneous_z
 
-Tone = Literal["good", "unsure", "bad", "plain"]
-
-_ACCEPTABLE_RATIO = (0.8, 1.25)
-"""The range within which a ratio that should be 1 is called close."""
 _MAX_RULED_OUT = 0.1
 """The share of events past which a rule-out is shown as unsafe."""
 
@@ -21,6 +18,19 @@ class Sentence:
     topic: str
     text: str
     tone: Tone = "plain"
+
+
+def banner(contents: ReportContents) -> Sentence:
+    """The headline, which is green only if no fault of calibration is shown."""
+    ranking, evidence = headline(contents.evidence), contents.evidence
+    own = judge_calibration(evidence, contents.plots)
+    if own.tone == "bad":
+        return Sentence("", f"{ranking.text} Its risks are miscalibrated.", "bad")
+    elsewhere = (judge_calibration(evidence.external[n], p) for n, (_, p) in contents.sites.items())
+    if own.is_uneven or any(site.tone == "bad" for site in elsewhere):
+        tone: Tone = "bad" if ranking.tone == "bad" else "unsure"
+        return Sentence("", f"{ranking.text} Its risks are off for some patients.", tone)
+    return ranking
 
 
 def headline(evidence: Evidence) -> Sentence:
@@ -47,7 +57,11 @@ def conclusions(contents: ReportContents) -> Iterator[Sentence]:
     for name, pair in list(evidence.baselines.items())[1:]:
         if (difference := pair.difference.get("auroc")) and _side(difference, 0) < 0:
             yield Sentence("Another baseline", f"Where it applies, {name} ranks better.", "bad")
-    yield _calibration(evidence.model)
+    if evidence.champion and (gap := evidence.champion.difference.get("auroc")):
+        tones: dict[int, Tone] = {1: "good", 0: "unsure", -1: "bad"}
+        text = f"AUROC less that of version {evidence.champion.version}: {show_estimate(gap)}."
+        yield Sentence("Champion", text, tones[_side(gap, 0)])
+    yield Sentence("Calibration", *judge_calibration(evidence, contents.plots)[:2])
     for name, metrics in evidence.thresholds.items():
         if {"share_flagged", "sensitivity"} <= metrics.keys():
             share, sensitivity = (metrics[key].estimate for key in ("share_flagged", "sensitivity"))
@@ -65,7 +79,7 @@ def conclusions(contents: ReportContents) -> Iterator[Sentence]:
         yield _subgroups(evidence)
     for name, site in evidence.external.items():
         if "auroc" in site.model:
-            level = _calibration(site.model)
+            level = judge_calibration(site, contents.sites[name][1])
             text = f"AUROC is {site.model['auroc'].estimate:.2f}. {level.text}"
             tone = "bad" if headline(site).tone == "bad" else level.tone
             yield Sentence(f"Site “{name}”", text, tone)
@@ -96,48 +110,8 @@ def _discrimination(evidence: Evidence) -> Sentence:
     return Sentence("Discrimination", text, headline(evidence).tone)
 
 
-def _is_miscalibrated(ratio: Estimate | None) -> bool:
-    return bool(
-        ratio
-        and _side(ratio, 1)
-        and not _ACCEPTABLE_RATIO[0] <= ratio.estimate <= _ACCEPTABLE_RATIO[1]
-    )
-
-
-def _calibration(metrics: Estimates) -> Sentence:
-    level, slope = metrics.get("oe_ratio"), metrics.get("calibration_slope")
-    if level is None or slope is None:
-        return Sentence("Calibration", "It could not be estimated.", "unsure")
-    rates = (
-        f"{metrics['mean_risk'].estimate:.1%} predicted, "
-        f"{metrics['observed_risk'].estimate:.1%} observed"
-    )
-    if _is_miscalibrated(level):
-        return Sentence(
-            "Calibration",
-            f"Risk is {'under' if level.estimate > 1 else 'over'}estimated: {rates}.",
-            "bad",
-        )
-    if _is_miscalibrated(slope):
-        fault = "too extreme" if slope.estimate < 1 else "too close to the average"
-        return Sentence(
-            "Calibration", f"Risks are {fault}: the slope is {slope.estimate:.2f}.", "bad"
-        )
-    if all(
-        _side(r, _ACCEPTABLE_RATIO[0]) > 0 > _side(r, _ACCEPTABLE_RATIO[1]) for r in (level, slope)
-    ):
-        return Sentence("Calibration", f"Risks are well calibrated: {rates}.", "good")
-    return Sentence(
-        "Calibration", f"Overall, {rates}; the data cannot rule out miscalibration.", "unsure"
-    )
-
-
 def _subgroups(evidence: Evidence) -> Sentence:
-    groups = {
-        f"{name} = {level}": group
-        for name, levels in evidence.subgroups.items()
-        for level, group in levels.items()
-    }
+    groups = groupings(evidence)["subgroup"]
     estimable = {name: group for name, group in groups.items() if "auroc" in group.model}
     if not estimable:
         return Sentence("Subgroups", "Every subgroup is too small to evaluate.", "unsure")
@@ -146,21 +120,19 @@ def _subgroups(evidence: Evidence) -> Sentence:
     text = f"AUROC runs from {aurocs[weakest]:.2f} ({weakest}) to {max(aurocs.values()):.2f}."
     if len(aurocs) == 1:
         text = f"AUROC is {aurocs[weakest]:.2f} ({weakest})."
-    below_baseline = [
-        n for n, g in estimable.items() if g.difference and _side(g.difference["auroc"], 0) < 0
-    ]
-    miscalibrated = [
-        name for name, group in estimable.items() if _is_miscalibrated(group.model.get("oe_ratio"))
-    ]
+    gaps = {n: g.difference["auroc"] for n, g in estimable.items() if "auroc" in g.difference}
+    limit = simultaneous_z(len(gaps))
+    below_baseline = [name for name, gap in gaps.items() if gap.estimate < -limit * gap.error()]
+    off = miscalibrated(estimable)
     for fault, names in (
         ("The baseline is better", below_baseline),
-        ("Risks are miscalibrated", miscalibrated),
+        ("Risks are miscalibrated", off),
     ):
         if names:
             text += f" {fault} for {'; '.join(names[:3])}{' and others' * (len(names) > 3)}."
     if small := len(groups) - len(estimable):
         text += f" Too small to evaluate: {small} of {len(groups)} subgroups."
-    return Sentence("Subgroups", text, "bad" if below_baseline or miscalibrated else "plain")
+    return Sentence("Subgroups", text, "bad" if below_baseline or off else "plain")
 
 
 def _percent(share: float) -> str:

@@ -77,7 +77,11 @@ def _weights_fit_the_outcome(spec: Spec) -> SpecFaults:
 
 def _gates_can_be_decided(spec: Spec) -> SpecFaults:
     shape = evidence_shape(
-        bool(spec.baseline), spec.thresholds, spec.subgroups, spec.validation.external
+        bool(spec.baseline),
+        spec.thresholds,
+        spec.subgroups,
+        spec.validation.external,
+        spec.outcome.named_horizons,
     )
     for name, gate in spec.gates.items():
         for fault in gate_faults(gate, shape):

@@ -13,13 +13,14 @@ from riskops.core.sql import calculator, cause, identifier, literal
 _COMPARED = ("auroc", "average_precision", "harrell_c", "uno_c", "brier", "scaled_brier")
 STATISTICS = (
     *_COMPARED, "observed_risk", "mean_risk", "oe_ratio", "calibration_intercept",
-    "calibration_slope", "ici", "e50", "e90", "ece",
+    "calibration_slope", "cox_slope", "ici", "e50", "e90", "ece",
 )  # fmt: skip
 DIFFERENCES = (*_COMPARED, "nri", "nri_events", "nri_non_events", "idi")
 AT_A_THRESHOLD = (
     "sensitivity", "specificity", "ppv", "npv", "f1", "share_flagged", "events_missed",
     "net_benefit", "net_benefit_treat_all", "stays_caught", "lead_time_days",
-    "alerts_per_patient_day",
+    "alerts_per_patient_day", "net_benefit_minus_treat_all", "net_benefit_minus_baseline",
+    "number_needed_to_evaluate",
 )  # fmt: skip
 
 ANY = "*"
@@ -31,6 +32,7 @@ def evidence_shape(
     thresholds: Iterable[str] = (ANY,),
     subgroups: Iterable[str] = (ANY,),
     sites: Iterable[str] = (ANY,),
+    horizons: Iterable[str] = (ANY,),
 ) -> Shape:
     """The evidence's keys as a tree. By default, those that any model's evidence may have."""
     interval: Shape = {"estimate": {}, "lower": {}, "upper": {}}
@@ -43,23 +45,41 @@ def evidence_shape(
     decisions = dict.fromkeys(AT_A_THRESHOLD, interval)
     alone = counts | {"model": statistics}
     metrics = alone | {"thresholds": dict.fromkeys(thresholds, decisions)}
+    paired: dict[str, Shape] = {"baseline": statistics, "difference": differences}
     if baseline:
-        paired: dict[str, Shape] = {"baseline": statistics, "difference": differences}
         metrics |= paired | {"baselines": {ANY: alone | paired | {"elsewhere": alone}}}
     groups: Shape = {
         "groups": {ANY: counts | {"risk": interval, "hazard_ratio": tested}},
         "hazard_ratio_per_group": tested,
         "proportional_hazards_p": {},
     }
+    pooled: Shape = {**interval, "prediction_lower": {}, "prediction_upper": {}, "tau2": {}}
+    strata: Shape = {
+        "levels": {ANY: metrics},
+        "pooled": dict.fromkeys(("auroc", "oe_ratio", "calibration_slope"), pooled),
+    }
+    at_threshold: Shape = {"sensitivity": interval, "net_benefit": interval}
+    gaps: Shape = {"oe_ratio": interval, "thresholds": dict.fromkeys(thresholds, at_threshold)}
     cohort: Shape = {
         **metrics,
+        "follow_up": {"reached_end": {}, "imputed_share": {}, "depends_on_features": {}},
+        "fairness": dict.fromkeys(subgroups, gaps),
+        "sites": strata,
+        "periods": strata,
+        "horizons": dict.fromkeys(horizons, metrics),
         "subgroups": {name: {ANY: metrics} for name in subgroups},
         "parts": {ANY: metrics},
         "deciles": {f"top_{share}": decisions for share in range(10, 100, 10)},
         "risk_groups": {ANY: groups},
     }
     algorithms: Shape = {ANY: {"model": statistics, "minus": {ANY: differences}}}
-    return {**cohort, "algorithms": algorithms, "external": dict.fromkeys(sites, cohort)}
+    return {
+        **cohort,
+        "champion": alone | paired | {"version": {}},
+        "holdout_uses": {},
+        "algorithms": algorithms,
+        "external": dict.fromkeys(sites, cohort),
+    }
 
 
 def gate_faults(gate: str, shape: Shape) -> Iterator[str]:

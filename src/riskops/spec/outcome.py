@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from riskops.core.durations import Duration
+from riskops.core.durations import Duration, format_duration
 from riskops.core.expressions import Expression
 from riskops.core.frozen import Frozen
 from riskops.spec.cohort import Until
@@ -48,6 +48,9 @@ class OutcomeSpec(Frozen):
         min_length=1, description="What counts as the outcome. Any entry of a list counts."
     )
     window: Duration = Field(description="How long after the index time an event counts.")
+    horizons: tuple[Duration, ...] = Field(
+        (), description="Times before the end of `window` by which the model also gives a risk."
+    )
     type: Literal["binary", "time_to_event"] = Field(
         "binary", description="Whether to model the event alone, or the time to it."
     )
@@ -77,4 +80,11 @@ class OutcomeSpec(Frozen):
     def _window_is_open(self) -> Self:
         if self.window <= self.after:
             raise ValueError("`window` must be longer than zero, and longer than `after`.")
+        if not all(self.after < horizon < self.window for horizon in self.horizons):
+            raise ValueError("Each of `horizons` must lie between `after` and `window`.")
         return self
+
+    @property
+    def named_horizons(self) -> dict[str, timedelta]:
+        """From the earliest, each under the name that outputs give it, such as `1y`."""
+        return {format_duration(horizon): horizon for horizon in sorted(self.horizons)}

@@ -13,7 +13,7 @@ class ThresholdRule(Frozen):
     below: Share | None = Field(None, description="Flag below this risk, to rule out.")
     top: Share | None = Field(None, description="Flag this share of rows, highest risk first.")
     sensitivity: Share | None = Field(
-        None, description="The cut-off that reaches at least this sensitivity."
+        None, description="The cut-off that reaches this sensitivity on new patients, on average."
     )
     specificity: Share | None = Field(
         None, description="The cut-off that reaches at least this specificity."

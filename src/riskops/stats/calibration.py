@@ -12,9 +12,11 @@ from scipy.special import expit, logit
 from riskops.core.arrays import Bools, Floats
 from riskops.stats.cox import CoxRegression
 from riskops.stats.estimate import Linearised, ratio
+from riskops.stats.outcomes import COMPETING
 from riskops.stats.sample import Sample
 
 _MIN_RISK = 1e-12
+_CERTAIN = 1e-9
 
 
 def log_odds(risk: Floats) -> Floats:
@@ -26,15 +28,24 @@ def log_hazard(risk: Floats) -> Floats:
     return np.asarray(np.log(-np.log1p(-np.clip(risk, _MIN_RISK, 1 - _MIN_RISK))))
 
 
-def brier(event: Bools, risk: Floats, weight: Floats) -> Linearised:
+def bounded(risk: Floats) -> Floats:
+    """Risks of 0 or 1 have no log odds, so they join the lowest or highest of the others."""
+    is_low, is_high = risk < _CERTAIN, risk > 1 - _CERTAIN
+    others = risk[(risk >= _CERTAIN) & (risk <= 1 - _CERTAIN)]
+    if not (len(others) and (is_low | is_high).any()):
+        return risk
+    return np.select([is_low, is_high], list(np.quantile(others, [0.01, 0.99])), risk)
+
+
+def brier(event: Bools | Floats, risk: Floats, weight: Floats) -> Linearised:
     """Brier, Mon Weather Rev 1950;78:1. With censoring, Graf et al., Stat Med 1999;18:2529."""
-    return ratio(weight * (risk - event) ** 2, weight)
+    return ratio(weight * (event * (1 - risk) ** 2 + (1 - event) * risk**2), weight)
 
 
 def observed_over_expected(sample: Sample, risk: Floats) -> Linearised:
     """log(O/E). For a time to event, its variance is 1 / events (Poisson)."""
     metric = (sample.incidence() / sample.mean(risk)).log()
-    if sample.outcomes.timed and sample.event.any():
+    if sample.outcomes.timed and sample.augmented is None and sample.event.any():
         return replace(metric, variance=1 / int(sample.event.sum()))
     return metric
 
@@ -42,22 +53,27 @@ def observed_over_expected(sample: Sample, risk: Floats) -> Linearised:
 def calibration_intercept(sample: Sample, risk: Floats) -> Linearised:
     """Calibration in the large, with the log odds as an offset (Cox, Biometrika 1958;45:562)."""
     design = np.ones((len(risk), 1))
-    return sample.adjusted(logistic_fit(design, sample.event, sample.weight, log_odds(risk))[0])
+    return sample.adjusted(logistic_fit(design, sample.label, sample.weight, log_odds(risk))[0])
 
 
 def calibration_slope(sample: Sample, risk: Floats) -> Linearised:
-    """From a Cox model for a time to event with no competing event; else from a logistic one.
+    """The logistic slope at the end of the window (Cox, Biometrika 1958;45:562)."""
+    design = np.column_stack([np.ones(len(risk)), log_odds(bounded(risk))])
+    return sample.adjusted(logistic_fit(design, sample.label, sample.weight)[1])
 
-    Cox, Biometrika 1958;45:562; van Houwelingen, Stat Med 2000;19:3401.
+
+def cox_slope(sample: Sample, risk: Floats) -> Linearised:
+    """The slope that papers give for a time to event. It assumes proportional hazards.
+
+    van Houwelingen, Stat Med 2000;19:3401.
     """
-    if sample.is_survival_without_competing:
-        return CoxRegression(sample.outcomes, log_hazard(risk)[:, None]).coefficients()[0]
-    design = np.column_stack([np.ones(len(risk)), log_odds(risk)])
-    return sample.adjusted(logistic_fit(design, sample.event, sample.weight)[1])
+    if not sample.outcomes.timed or (sample.outcomes.status == COMPETING).any():
+        return Linearised.undefined(len(risk))
+    return CoxRegression(sample.outcomes, log_hazard(bounded(risk))[:, None]).coefficients()[0]
 
 
 def logistic_fit(
-    design: Floats, event: Bools, weight: Floats, offset: Floats | float = 0.0
+    design: Floats, event: Bools | Floats, weight: Floats, offset: Floats | float = 0.0
 ) -> list[Linearised]:
     """Maximum likelihood by Newton's method. Coefficients that do not exist are NaN."""
     terms = np.ascontiguousarray(design.T)

@@ -8,7 +8,7 @@ import numpy as np
 
 from riskops.core.arrays import Bools, Floats
 from riskops.core.masking import SMALLEST_COUNT
-from riskops.stats.estimate import Estimate
+from riskops.stats.estimate import Estimate, Linearised
 from riskops.stats.incidence import LifeTable
 from riskops.stats.sample import Sample
 
@@ -38,16 +38,28 @@ def threshold_metrics(
         for name, (metric, rows) in proportions.items()
         if (denominator := sample.count_patients(rows)) >= SMALLEST_COUNT
     }
+    if (ppv := metrics.get("ppv")) and ppv.lower and ppv.upper:
+        metrics["number_needed_to_evaluate"] = Estimate(
+            estimate=1 / ppv.estimate, lower=1 / ppv.upper, upper=1 / ppv.lower
+        )
     if 0 < cutoff < 1:
-        odds, event_rate = cutoff / (1 - cutoff), sample.incidence()
-        metrics["net_benefit"] = (true_positive - false_positive * odds).interval(clusters)
-        metrics["net_benefit_treat_all"] = (event_rate - (1 - event_rate) * odds).interval(clusters)
+        own = net_benefit(sample, positive, cutoff)
+        of_all = net_benefit(sample, np.ones_like(positive), cutoff)
+        metrics["net_benefit"] = own.interval(clusters)
+        metrics["net_benefit_treat_all"] = of_all.interval(clusters)
+        metrics["net_benefit_minus_treat_all"] = (own - of_all).interval(clusters)
     return metrics
+
+
+def net_benefit(sample: Sample, treated: Bools, cutoff: float) -> Linearised:
+    """True positives less false positives at the cut-off's odds, as a share of all rows."""
+    true_positive = sample.incidence(treated)
+    return true_positive - (sample.mean(treated) - true_positive) * (cutoff / (1 - cutoff))
 
 
 def net_benefit_curve(sample: Sample, risk: Floats, cutoffs: Floats) -> Floats:
     """The net benefit of treating at or above each of some rising cut-offs."""
-    table = LifeTable.of(sample, np.searchsorted(cutoffs, risk, "right"), len(cutoffs) + 1)
+    table = LifeTable.at_window(sample, np.searchsorted(cutoffs, risk, "right"), len(cutoffs) + 1)
     table = table.cumulative_from_top()
     share, rate = table.sizes[1:] / table.sizes[0], table.incidence()[1:, -1]
     return np.asarray(share * (rate - (1 - rate) * cutoffs / (1 - cutoffs)))

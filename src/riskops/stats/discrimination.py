@@ -11,7 +11,7 @@ def ranks(score: Floats) -> Ints:
     return np.unique(score, return_inverse=True)[1]
 
 
-def auroc(event: Bools, score: Floats, weight: Floats) -> Linearised:
+def auroc(event: Bools | Floats, score: Floats, weight: Floats) -> Linearised:
     """The area under the ROC curve. Ties count a half; the variance is DeLong's.
 
     Hanley and McNeil, Radiology 1982;143:29; DeLong et al., Biometrics 1988;44:837. With censoring
@@ -20,24 +20,24 @@ def auroc(event: Bools, score: Floats, weight: Floats) -> Linearised:
     return ranked_auroc(event, ranks(score), weight)
 
 
-def ranked_auroc(event: Bools, rank: Ints, weight: Floats) -> Linearised:
-    cases, others = (np.bincount(rank, weight * side) for side in (event, ~event))
-    if not (cases.any() and others.any()):
+def ranked_auroc(event: Bools | Floats, rank: Ints, weight: Floats) -> Linearised:
+    """A row may count in part as a case, and for the rest as a non-case."""
+    sides = weight * event, weight * (1 - event)
+    cases, others = (np.bincount(rank, side) for side in sides)
+    if min(cases.sum(), others.sum()) <= 0:
         return Linearised.undefined(len(event))
     event_placement = (np.cumsum(others) - others / 2) / others.sum()
     non_event_placement = 1 - (np.cumsum(cases) - cases / 2) / cases.sum()
-    area = float(cases @ event_placement / cases.sum())
-    placement = np.where(event, event_placement[rank], non_event_placement[rank])
-
-    def divisor(side: Bools, mass: np.ndarray) -> float:
-        rows = int(np.count_nonzero(weight[side]))
-        return float(mass.sum() * np.sqrt(max(rows - 1, 1) / rows))
-
-    size = np.where(event, divisor(event, cases), divisor(~event, others))
-    return Linearised(area, weight * (placement - area) / size)
+    area, influence = float(cases @ event_placement / cases.sum()), np.zeros(len(event))
+    for side, placement in zip(sides, (event_placement, non_event_placement), strict=True):
+        rows = int(np.count_nonzero(side))
+        influence += (
+            side * (placement[rank] - area) / (side.sum() * np.sqrt(max(rows - 1, 1) / rows))
+        )
+    return Linearised(area, influence)
 
 
-def average_precision(event: Bools, rank: Ints, weight: Floats) -> Linearised:
+def average_precision(event: Bools | Floats, rank: Ints, weight: Floats) -> Linearised:
     """Precision averaged over the cases. Tied rows enter together, and nothing is interpolated.
 
     Manning et al., Introduction to Information Retrieval, 2008, section 8.4.

@@ -18,6 +18,12 @@ class Estimate(Frozen):
     upper: float | None = None
     p: float | None = None
 
+    def error(self, scale: Callable[[float], float] = float) -> float:
+        """The standard error on a scale, from the longer arm: the other may have been clipped."""
+        assert self.lower is not None and self.upper is not None
+        middle = scale(self.estimate)
+        return float(max(middle - scale(self.lower), scale(self.upper) - middle) / Z)
+
 
 @dataclass(frozen=True)
 class Linearised:
@@ -63,10 +69,16 @@ class Linearised:
 
     def error(self, patients: Ints | None) -> float:
         """The standard error, clustered by patient (Williams, Biometrics 2000;56:645)."""
-        if patients is None and self.variance is not None:
+        if self.variance is not None and (patients is None or not len(self.influence)):
             return float(np.sqrt(self.variance))
         draws = self.influence if patients is None else np.bincount(patients, self.influence)
         return float(np.sqrt(draws @ draws))
+
+    def widened(self, patients: Ints | None, variance: float) -> "Linearised":
+        """With a further variance, from a source that the rows' influences leave out."""
+        if not variance:
+            return self
+        return Linearised(self.value, np.zeros(0), self.error(patients) ** 2 + variance)
 
     def interval(
         self, patients: Ints | None, scale: Callable[[float], float] = float
@@ -102,6 +114,11 @@ class Linearised:
         margin = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4) / (1 + shrinkage)
         lower, upper = min(centre - margin, share), max(centre + margin, share)
         return Estimate(estimate=share, lower=clip_to_unit(lower), upper=clip_to_unit(upper))
+
+
+def simultaneous_z(count: int) -> float:
+    """The normal quantile at which `count` intervals all hold, 95 times in 100 (Bonferroni)."""
+    return float(ndtri(1 - 0.025 / max(count, 1)))
 
 
 def clip_to_unit(value: float) -> float:

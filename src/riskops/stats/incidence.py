@@ -33,6 +33,16 @@ class LifeTable:
         exits = np.bincount(cell, sample.sampling, groups * len(times) * 3)
         return cls(times, exits.reshape(groups, len(times), 3).astype(np.float64))
 
+    @classmethod
+    def at_window(cls, sample: Sample, group: Ints, groups: int) -> Self:
+        """A table that is read only at its last time, and so can hold doubly robust outcomes."""
+        if sample.augmented is None:
+            return cls.of(sample, group, groups)
+        exits = np.zeros((groups, 1, 3))
+        for status, share in ((EVENT, sample.label), (NONE, 1 - sample.label)):
+            exits[:, 0, status] = np.bincount(group, sample.sampling * share, groups)
+        return cls(np.array([sample.outcomes.window]), exits)
+
     def cumulative_from_top(self) -> Self:
         """Each group pooled with all later ones."""
         return type(self)(self.times, np.cumsum(self.exits[::-1], axis=0)[::-1])

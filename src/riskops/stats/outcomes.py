@@ -36,6 +36,10 @@ class Outcomes:
     def __getitem__(self, rows: Ints | Bools) -> Self:
         return type(self)(self.status[rows], self.time[rows], self.window, self.timed)
 
+    def until(self, horizon: float) -> Self:
+        """The outcomes of a shorter window."""
+        return self.within(self.status, self.time, horizon, self.timed)
+
     @property
     def event(self) -> Bools:
         return np.equal(self.status, EVENT)

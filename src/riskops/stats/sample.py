@@ -17,6 +17,8 @@ class Sample:
     patients: Ints
     sampling: Floats
     """How many of the population each row stands for: all alike, unless cases were oversampled."""
+    augmented: Floats | None = None
+    """Doubly robust outcomes, which replace the weights where censoring depends on the features."""
 
     @classmethod
     def of(cls, outcomes: Outcomes, patients: Ints | None = None) -> Self:
@@ -27,15 +29,21 @@ class Sample:
         return len(self.outcomes)
 
     def __getitem__(self, rows: Bools | Ints) -> Self:
-        return type(self)(self.outcomes[rows], self.patients[rows], self.sampling[rows])
+        augmented = None if self.augmented is None else self.augmented[rows]
+        return type(self)(self.outcomes[rows], self.patients[rows], self.sampling[rows], augmented)
 
     @cached_property
     def event(self) -> Bools:
         return self.outcomes.event
 
     @cached_property
+    def label(self) -> Floats:
+        """How far each row counts as a case. It is read together with `weight`."""
+        return self.event.astype(np.float64) if self.augmented is None else self.augmented
+
+    @cached_property
     def weight(self) -> Floats:
-        return self.outcomes.weights() * self.sampling
+        return self.outcomes.weights() * self.sampling if self.augmented is None else self.sampling
 
     @cached_property
     def clusters(self) -> Ints | None:
@@ -50,7 +58,8 @@ class Sample:
     @cached_property
     def is_survival_without_competing(self) -> bool:
         """Whether one minus the survival curve is the risk."""
-        return self.outcomes.timed and not (self.outcomes.status == COMPETING).any()
+        is_plain = self.outcomes.timed and self.augmented is None
+        return is_plain and not (self.outcomes.status == COMPETING).any()
 
     def count_patients(self, rows: Bools) -> int:
         if self.clusters is None:
@@ -67,8 +76,8 @@ class Sample:
         With censoring this is their share times their own Kaplan-Meier or Aalen-Johansen risk.
         """
         rows = np.ones(len(self), dtype=bool) if rows is None else rows
-        if not self.is_censored or not rows.any():
-            return self.mean(self.event & rows)
+        if not self.is_censored or self.augmented is not None or not rows.any():
+            return self.mean(self.label * rows)
         subset = self if rows.all() else self[rows]
         cases, extra = np.zeros((2, len(self)))
         cases[rows] = subset.weight * subset.event
@@ -78,10 +87,10 @@ class Sample:
 
     def adjusted(self, statistic: Linearised) -> Linearised:
         """A weighted statistic, allowing for the weights having been estimated."""
-        if self.is_censored:
+        if self.is_censored and self.augmented is None:
             extra = self._censoring_influence(statistic.influence)
             return Linearised(statistic.value, statistic.influence + extra)
-        is_plain = (self.sampling == 1).all()
+        is_plain = self.augmented is None and (self.sampling == 1).all()
         return statistic if is_plain else Linearised(statistic.value, statistic.influence)
 
     def _censoring_influence(self, sensitivity: Floats) -> Floats:

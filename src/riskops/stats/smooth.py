@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from riskops.core.arrays import Floats, Ints
-from riskops.stats.calibration import log_hazard, log_odds, logistic_fit
+from riskops.stats.calibration import bounded, log_hazard, log_odds, logistic_fit
 from riskops.stats.cox import CoxRegression
 from riskops.stats.estimate import Estimate, Linearised, Z
 from riskops.stats.sample import Sample
@@ -36,7 +36,7 @@ class CalibrationCurve:
     """
 
     def __init__(self, sample: Sample, risk: Floats) -> None:
-        self._sample, self._risk = sample, risk
+        self._sample, self._risk = sample, bounded(risk)
         self._scale = log_hazard if sample.is_survival_without_competing else log_odds
         has_many_events = sample.count_patients(sample.event) >= _EVENTS_FOR_FOUR_KNOTS
         knot_quantiles = (
@@ -44,10 +44,10 @@ class CalibrationCurve:
             if has_many_events and not sample.is_survival_without_competing
             else [0.1, 0.5, 0.9]
         )
-        scaled = self._scale(risk)
+        scaled = self._scale(self._risk)
         self._knots = np.unique(np.quantile(scaled, knot_quantiles))
-        design = _spline(scaled, self._knots)
-        fit = logistic_fit(design, sample.event, sample.weight)
+        design = spline(scaled, self._knots)
+        fit = logistic_fit(design, sample.label, sample.weight)
         self._terms = [sample.adjusted(term) for term in fit]
         self._beta = np.array([term.value for term in fit])
         self._cox = (
@@ -57,12 +57,12 @@ class CalibrationCurve:
         )
 
     def observed(self, risk: Floats) -> Floats:
-        design = _spline(self._scale(risk), self._knots)
+        design = spline(self._scale(risk), self._knots)
         return self._cox.risk(design[:, 1:]) if self._cox else expit(design @ self._beta)
 
     def band(self, risk: Floats) -> tuple[Floats, Floats]:
         """Pointwise 95% limits."""
-        margin = Z * (self._coefficient_draws @ _spline(self._scale(risk), self._knots).T).std(
+        margin = Z * (self._coefficient_draws @ spline(self._scale(risk), self._knots).T).std(
             axis=0
         )
         centre = log_odds(self.observed(risk))
@@ -78,7 +78,7 @@ class CalibrationCurve:
         if not np.isfinite(errors.sum() + self._beta.sum()):
             return {}
         grid = quantiles(self._risk, _GRID, weight)
-        observed, design = self.observed(grid), _spline(self._scale(grid), self._knots)
+        observed, design = self.observed(grid), spline(self._scale(grid), self._knots)
         noise = np.abs(expit(log_odds(observed) + self._coefficient_draws @ design.T) - observed)
         median, percentile_90 = quantiles(errors, np.array([0.5, 0.9]), weight)
         return {
@@ -96,7 +96,7 @@ def expected_calibration_error(sample: Sample, risk: Floats) -> Estimate:
     """The mean absolute error over deciles of risk (Pakdaman Naeini et al., AAAI 2015)."""
     edges = quantiles(risk, np.arange(1, 10) / 10, sample.sampling)
     decile = np.searchsorted(edges[edges > risk.min()], risk)
-    excess = sample.weight * (sample.event - risk) / sample.weight.sum()
+    excess = sample.weight * (sample.label - risk) / sample.weight.sum()
     errors = np.bincount(decile, excess, 10)
     centred = excess - sample.weight * (errors / np.bincount(decile, sample.weight, 10))[decile]
     centred = np.nan_to_num(centred)
@@ -129,7 +129,7 @@ def _normal(width: int) -> Floats:
     return np.random.default_rng(0).standard_normal((_SIMULATIONS, width))
 
 
-def _spline(x: Floats, knots: Floats) -> Floats:
+def spline(x: Floats, knots: Floats) -> Floats:
     """A constant, the value, and Harrell's cubic terms, which are straight beyond the end knots."""
     columns = [np.ones(len(x)), x]
     if len(knots) > 2:

@@ -15,6 +15,7 @@ from riskops.model.predictor import Predictor
 from riskops.model.preprocessor import Preprocessor
 from riskops.spec.algorithm import Algorithm
 from riskops.spec.preprocessing import Preprocessing
+from riskops.stats.censoring import completed_labels
 from riskops.stats.outcomes import Outcomes
 
 _MIN_NEGATIVES = 10_000
@@ -39,23 +40,49 @@ class TrainingData:
 
 @dataclass(frozen=True)
 class Subset:
-    """Some rows of the training data, with censoring weights estimated from them alone."""
+    """Some rows of the training data, with censoring allowed for from them alone."""
 
     data: TrainingData
     rows: Ints
     outcomes: Outcomes
+    label: Floats
+    """How far each row counts as a case. It is read together with `weight`."""
     censoring_weight: Floats
     sampling_weight: Floats
     """How many rows each stands for."""
 
     @classmethod
     def of(cls, data: TrainingData, rows: Ints) -> Self:
-        outcomes = data.outcomes[rows]
-        return cls(data, rows, outcomes, outcomes.weights(), np.ones(len(rows)))
+        """Censored rows get completed labels if censoring depends on features, or else weight 0."""
+        outcomes, ones = data.outcomes[rows], np.ones(len(rows))
+        if outcomes.censored.any():
+            label = completed_labels(outcomes, data.patients[rows], data.matrix[rows].covariates())
+            if label is not None:
+                return cls(data, rows, outcomes, label, ones, ones)
+        return cls(data, rows, outcomes, outcomes.event * ones, outcomes.weights(), ones)
 
-    def __getitem__(self, kept: Bools) -> Self:
-        fields = (self.rows, self.outcomes, self.censoring_weight, self.sampling_weight)
+    def __getitem__(self, kept: Bools | Ints) -> Self:
+        fields = (self.rows, self.outcomes, self.label, self.censoring_weight, self.sampling_weight)
         return type(self)(self.data, *(values[kept] for values in fields))  # type: ignore[arg-type]
+
+    def part(self, kept: Bools) -> Self:
+        """Some rows to fit to. Completed labels are costly, so they are kept; weights are not."""
+        part = self[kept]
+        if self.censoring_weight[self.outcomes.censored].any():
+            return part
+        return replace(part, censoring_weight=part.outcomes.weights())
+
+    def as_classes(self) -> Self:
+        """For a classifier: a row with a completed label is a non-case, and at the end a case."""
+        split = np.flatnonzero(self.label % 1)
+        if not len(split):
+            return self
+        both = self[np.append(np.arange(len(self.rows)), split)]
+        event = np.append(self.label == 1, np.ones(len(split), dtype=bool))
+        weight = both.censoring_weight * np.where(event, both.label, 1 - both.label)
+        return replace(
+            both, outcomes=Outcomes.binary(event), label=event * 1.0, censoring_weight=weight
+        )
 
     @property
     def matrix(self) -> Matrix:
@@ -100,8 +127,8 @@ class FoldTrainer:
         if not self.timed:
             self.train = self.train[self.train.censoring_weight > 0]
         if data.preprocessing.class_weight == "balanced":
-            event, weight = self.train.outcomes.event, self.train.weight
-            self.case_weight = float(weight @ ~event / (weight @ event))
+            event, weight = self.train.label, self.train.weight
+            self.case_weight = float(weight @ (1 - event) / (weight @ event))
         matrix = self.train.matrix
         self.preprocessor = Preprocessor.fit(
             matrix, learner_class.requirements, data.preprocessing.impute, self.selected
@@ -115,17 +142,21 @@ class FoldTrainer:
             learner_class.boosted and stopping_data and "learning_rate" not in self.algorithm.space
         )
         self._uses_search_rate = (
-            bool(can_raise_rate) and train.loss.event.sum() >= _MIN_EVENTS_FOR_SEARCH_RATE
+            bool(can_raise_rate) and self.train.outcomes.event.sum() >= _MIN_EVENTS_FOR_SEARCH_RATE
         )
         self.learner = learner_class(
             train, stopping_data, self.preprocessor.code_columns, data.seed, data.threads
         )
 
     def _learner_data(self, subset: Subset, matrix: Matrix) -> LearnerData:
-        design = self.preprocessor.transform(matrix)
         if self.timed:
-            return LearnerData(design, CoxLoss(subset.outcomes, subset.sampling_weight))
-        return LearnerData(design, LogisticLoss(subset.outcomes, subset.weight, self.case_weight))
+            loss = CoxLoss(subset.outcomes, subset.sampling_weight)
+            return LearnerData(self.preprocessor.transform(matrix), loss)
+        classes = subset.as_classes()
+        return LearnerData(
+            self.preprocessor.transform(matrix if classes is subset else classes.matrix),
+            LogisticLoss(classes.outcomes, classes.weight, self.case_weight),
+        )
 
     def fit(self, hyperparams: Hyperparameters, rounds: int | None = None) -> Predictor:
         """With many events, boosted trials use a higher learning rate than the final fit."""
@@ -141,8 +172,8 @@ class FoldTrainer:
         return Predictor(self.algorithm.name, self.preprocessor, fitted, self.learner.link(fitted))
 
     def validation_risk(self, predictor: Predictor) -> Floats:
-        assert self._valid is not None
+        assert self.valid is not None and self._valid is not None
         margin = predictor.fitted.validation_margin
         if margin is None:
             margin = predictor.fitted.margin(self._valid.design)
-        return predictor.link(margin)
+        return predictor.link(margin[: len(self.valid.rows)])

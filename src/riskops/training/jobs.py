@@ -16,9 +16,10 @@ from riskops.training.fold_trainer import Subset, TrainingData
 from riskops.training.folds import Split
 from riskops.training.learning_curves import FoldCurve, curve_points
 from riskops.training.metrics import METRICS
-from riskops.training.model_selection import select_model
+from riskops.training.model_selection import Candidate, select_model
 
 _ROWS_COMPARED = 300
+_COMMON_ROWS = 1000
 
 
 class JobResult(Frozen):
@@ -29,6 +30,8 @@ class JobResult(Frozen):
     search: SearchResult
     risks: dict[str, bytes]
     """Each algorithm's risks for the test rows, as doubles."""
+    common: dict[str, bytes]
+    """The same for some rows that every outer fold scores, to show how their models differ."""
     cutoffs: dict[str, Cutoff]
     curves: FoldCurve
     agreement: float | None
@@ -40,6 +43,13 @@ class JobResult(Frozen):
 
     def risk(self, algorithm: str | None = None) -> np.ndarray:
         return np.frombuffer(self.risks[algorithm or self.search.best.algorithm])
+
+
+def _cutoffs(spec: Spec, candidate: Candidate, train: Subset) -> dict[str, Cutoff]:
+    rules = spec.thresholds
+    is_learned = any(not (rule.risk or rule.below) for rule in rules.values())
+    risk = candidate.unseen_risks(train) if is_learned else np.empty(0)
+    return {name: Cutoff.fit(rule, risk, train.label, train.weight) for name, rule in rules.items()}
 
 
 def run_job(
@@ -54,7 +64,7 @@ def run_job(
     event, score = test.outcomes.event, None
     if not is_final and 0 < event.sum() < (test.weight > 0).sum():
         metric = METRICS[spec.validation.metric]
-        score = metric.compute(event, risks[best_candidate.algorithm.title], test.weight)
+        score = metric.compute(test.label, risks[best_candidate.algorithm.title], test.weight)
     in_order = sorted(candidates, key=lambda candidate: spec.algorithm.index(candidate.algorithm))
     trials = [trial for candidate in in_order for trial in candidate.trials]
     numbered = tuple(trial.model_copy(update={"number": i}) for i, trial in enumerate(trials))
@@ -63,6 +73,7 @@ def run_job(
         importance_agreement = agreement(
             *(importance(best_candidate.predictor, s, _ROWS_COMPARED) for s in (train, test))
         )
+    common = data.matrix[np.random.default_rng(0).permutation(len(data.matrix))[:_COMMON_ROWS]]
     return JobResult(
         search=SearchResult(
             name=split.name,
@@ -72,10 +83,10 @@ def run_job(
             held_out_score=score,
         ),
         risks={title: risk.tobytes() for title, risk in risks.items()},
-        cutoffs={
-            name: Cutoff.fit(rule, best_candidate.inner_risk, train.outcomes.event, train.weight)
-            for name, rule in spec.thresholds.items()
-        },
+        cutoffs=_cutoffs(spec, best_candidate, train),
+        common={}
+        if is_final
+        else {c.algorithm.title: c.predictor.risk(common).tobytes() for c in candidates},
         curves=curve_points(spec.validation.learning_curves, best_candidate, train, test)
         if wants_curves
         else {},

@@ -26,7 +26,7 @@ def curve_points(
     for key, axis, size, trainer in _trainers(curves, best_candidate, train):
         risk = trainer.fit(best_candidate.best.settings, best_candidate.rounds).risk(test.matrix)
         metrics = {
-            name: METRICS[name].compute(test.outcomes.event, risk, test.weight)
+            name: METRICS[name].compute(test.label, risk, test.weight)
             for name in ("auroc", "log_loss")
         }
         points[key] = CurvePoint.model_validate({"axis": axis, "size": size, **metrics})

@@ -3,23 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from riskops.core.arrays import Bools, Floats
+from riskops.core.arrays import Floats
 from riskops.model.calibration import log_loss
 from riskops.stats.calibration import brier
-from riskops.stats.discrimination import auroc
+from riskops.stats.discrimination import auroc, average_precision, ranks
 
 
 @dataclass(frozen=True)
 class Metric:
-    compute: Callable[[Bools, Floats, Floats], float]
+    compute: Callable[[Floats, Floats, Floats], float]
     sign: int
     """1 where lower is better, and -1 where higher is."""
 
 
-def _average_precision(event: Bools, risk: Floats, weight: Floats) -> float:
-    from sklearn.metrics import average_precision_score
-
-    return float(average_precision_score(event, risk, sample_weight=weight))
+def _average_precision(event: Floats, risk: Floats, weight: Floats) -> float:
+    return average_precision(event, ranks(risk), weight).value
 
 
 METRICS = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskops.core.arrays import Bools, Floats
+from riskops.core.arrays import Bools, Floats, Ints
 from riskops.model.calibration import Calibrator
 from riskops.model.predictor import Predictor
 from riskops.model.tuning import Trial
@@ -16,6 +16,8 @@ from riskops.training.fold_trainer import FoldTrainer, Subset
 from riskops.training.folds import stratified_folds
 from riskops.training.metrics import METRICS
 from riskops.training.search import tune
+
+_MAX_PLACES = 10_000
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,28 @@ class Candidate:
     rounds: int | None
     selected: Bools | None
     predictor: Predictor
-    inner_risk: Floats
-    """Calibrated risks for the training rows, each from an inner model that did not see it."""
+    inner: list[tuple[Predictor, Bools, Floats]]
+    """Each inner model, with the training rows that it did not see and its risks for them."""
+
+    def unseen_risks(self, subset: Subset) -> Floats:
+        """The risks that the refit would give its training rows, had it not seen them.
+
+        The refit may spread its risks more widely than the inner models, and any model spreads its
+        own rows' more widely than others'. So each inner held-out risk is placed among that
+        model's risks for its own rows, and takes the refit's risk at the same place among its own.
+        """
+        order = np.random.default_rng(subset.data.seed).permutation(len(subset.rows))
+
+        def fitted(predictor: Predictor, rows: Ints) -> Floats:
+            return np.sort(predictor.risk(subset.data.matrix[subset.rows[rows[:_MAX_PLACES]]]))
+
+        place = np.empty(len(order))
+        for predictor, unseen, risk in self.inner:
+            own = fitted(predictor, order[~unseen[order]])
+            ends = np.searchsorted(own, risk, "left") + np.searchsorted(own, risk, "right")
+            place[unseen] = ends / (2 * len(own))
+        refit = fitted(self.predictor, order)
+        return refit[np.minimum(place * len(refit), len(refit) - 1).astype(np.int64)]
 
 
 def select_model(spec: Spec, subset: Subset, on_trial: Callable[[], None]) -> list[Candidate]:
@@ -40,7 +62,7 @@ def select_model(spec: Spec, subset: Subset, on_trial: Callable[[], None]) -> li
     )
     inner = []
     for k in range(validation.inner):
-        train = Subset.of(data, subset.rows[fold != k])
+        train = subset.part(fold != k)
         inner.append(
             (
                 train.downsample_negatives(),
@@ -64,7 +86,7 @@ def select_model(spec: Spec, subset: Subset, on_trial: Callable[[], None]) -> li
         risk = np.empty(len(fold))
         for k, predictor in enumerate(tuned.predictors):
             risk[fold == k] = predictor.risk(data.matrix[subset.rows[fold == k]])
-        calibrator = Calibrator.fit(method, risk, subset.outcomes.event, subset.weight)
+        calibrator = Calibrator.fit(method, risk, subset.label, subset.weight)
         rounds = _rounds_for_all_rows(tuned.predictors, len(inner[0][0].rows) / len(fold))
         predictor = FoldTrainer(algorithm, subset, None, selected).fit(tuned.best.settings, rounds)
         candidates.append(
@@ -75,7 +97,7 @@ def select_model(spec: Spec, subset: Subset, on_trial: Callable[[], None]) -> li
                 rounds=rounds,
                 selected=selected,
                 predictor=predictor.calibrated(calibrator),
-                inner_risk=calibrator(risk),
+                inner=[(p, fold == k, risk[fold == k]) for k, p in enumerate(tuned.predictors)],
             )
         )
     return sorted(candidates, key=lambda candidate: metric.sign * (candidate.best.score or 0))

@@ -20,11 +20,13 @@ from riskops.model.encoding import Encoding
 from riskops.model.learners import learner_named
 from riskops.model.predictor import Predictor
 from riskops.spec import Spec
+from riskops.stats.performance import fold_disagreement
 from riskops.training.checkpoints import Checkpoints
 from riskops.training.feature_selection import check_selection
 from riskops.training.fold_trainer import TrainingData
 from riskops.training.folds import Split, plan_splits
 from riskops.training.held_out import held_out
+from riskops.training.horizons import require_horizon_events, with_horizons
 from riskops.training.jobs import JobResult
 from riskops.training.learning_curves import average_curves
 from riskops.training.results import HeldOut, Training
@@ -62,6 +64,7 @@ def train_model(
         RiskopsError: Every trial of an algorithm failed, or the cluster did.
     """
     final, *outer = splits = splits or plan_splits(spec, dataset)
+    require_horizon_events(spec, dataset)
     development = dataset.rows.take(final.train)
     encoding = Encoding.of(dataset.plan.features, development)
     check_selection(spec, encoding.names)
@@ -81,7 +84,7 @@ def train_model(
         cast(AnyPlan, dataset.plan),
         Predictor.from_files(last.predictor),
     )
-    return Training(
+    training = Training(
         model=RiskModel.assemble(plan, encoding, predictor, last.cutoffs, development),
         development=final.train,
         outer=pooled,
@@ -93,6 +96,7 @@ def train_model(
         agreement=results[outer[0].name].agreement,
         findings=tuple(_findings(spec, dataset, final, list(results.values()))),
     )
+    return with_horizons(spec, dataset, training)
 
 
 def _trials(spec: Spec) -> int:
@@ -142,8 +146,14 @@ def _run(
 def _held_out(dataset: Dataset, tested: list[tuple[Split, JobResult]]) -> HeldOut:
     splits, results = [split for split, _ in tested], [result for _, result in tested]
     titles = sorted(results[0].risks)
+    common = [
+        np.frombuffer(result.common[result.search.best.algorithm])
+        for split, result in tested
+        if not (split.is_final or split.repeat)
+    ]
     return replace(
         held_out(dataset, splits, np.concatenate([result.risk() for result in results])),
+        disagreement=fold_disagreement(common) if common else 0.0,
         flags={
             name: np.concatenate([result.cutoffs[name].flags(result.risk()) for result in results])
             for name in results[0].cutoffs
@@ -163,7 +173,7 @@ def _findings(
             yield Finding.of(
                 FindingCode.NO_SURVIVAL_LOSS,
                 f"{algorithm.title} has no survival loss. It was fitted as a classifier at the end "
-                "of the window, weighted for censoring.",
+                "of the window, allowing for censoring.",
             )
     if unused := len(dataset) - len(final.train) - len(final.test):
         yield Finding.of(

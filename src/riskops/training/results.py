@@ -1,6 +1,9 @@
 """What training hands on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from riskops.core.arrays import Bools, Floats, Ints
 from riskops.core.findings import Finding
@@ -22,6 +25,16 @@ class HeldOut:
     """Each baseline as a risk: its own, or its points mapped on other rows; else NaN."""
     algorithms: dict[str, Floats] = field(default_factory=dict)
     """Where several algorithms competed, the risks from the best trial of each."""
+    disagreement: float = 0.0
+    """Between the models that gave the risks, from 0 to 1. It widens the intervals."""
+    horizons: dict[str, Floats] = field(default_factory=dict)
+    """The risks by each earlier horizon."""
+
+    def fold_sides(self) -> Iterator[tuple[Bools, Bools]]:
+        """For each fold, its own rows and those of the other folds of its repeat."""
+        for repeat, fold in np.unique([self.repeat, self.fold], axis=1).T:
+            same = self.repeat == repeat
+            yield same & (self.fold == fold), same & (self.fold != fold)
 
 
 @dataclass(frozen=True)

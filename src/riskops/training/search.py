@@ -96,7 +96,7 @@ def _cross_validate(
     losses, predictors = [], []
     for fold, trainer in enumerate(trainers):
         assert trainer.valid is not None
-        event = trainer.valid.outcomes.event
+        event = trainer.valid.label
         predictors.append(trainer.fit(hyperparams))
         risk = trainer.validation_risk(predictors[-1])
         losses.append(metric.sign * metric.compute(event, risk, trainer.valid.weight))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,13 @@ from riskops.evidence.predictions import BaselineValues, Flags, Levels, Predicti
 from riskops.evidence.risk_groups import RiskGroupData
 from riskops.evidence.study import evaluate_predictions
 from riskops.model.cutoffs import Cutoff
-from riskops.report import ReportContents, render_report, save_report
+from riskops.model.matrix import Matrix
+from riskops.report import ReportContents, render_report, save_report, stamped
 from riskops.sources.tables.columns import Column, read_column
 from riskops.sources.tables.raw import RawTable, Tabular, read_table
 from riskops.spec.analyses import MAIN_OUTCOME
 from riskops.spec.data import CommandOptions, FileOptions
+from riskops.stats.censoring import doubly_robust
 from riskops.stats.outcomes import COMPETING, EVENT, NONE, Outcomes
 from riskops.stats.sample import Sample
 from riskops.stats.smooth import quantile_groups
@@ -138,6 +140,7 @@ def evaluate(
         flags={name: Flags(cutoff.flags(risks), cutoff.risk) for name, cutoff in cutoffs.items()},
         subgroups={n: Levels.of(table.text(n).fill_null(MISSING_LEVEL)) for n in _listed(group)},
     )
+    p = replace(p, sample=(sample := _allowing_for_censoring(p)))
     fifths = RiskGroupData(
         sample, quantile_groups(risks, 5, sample.sampling), np.empty((len(risks), 0))
     )
@@ -169,8 +172,16 @@ def evaluate(
         findings=findings,
         report=Path(report)
         if report
-        else save_report(f"evaluation-{Path(raw.origin).stem}", page, settings),
+        else save_report(stamped(f"evaluation-{Path(raw.origin).stem}"), page, settings),
     )
+
+
+def _allowing_for_censoring(p: Predictions) -> Sample:
+    """The risks, the baselines and the groups are all the features that there are."""
+    numbers = [p.risk, *(baseline.points for baseline in p.baselines)]
+    columns = [*numbers, *(levels.codes for levels in p.subgroups.values())]
+    matrix = Matrix(np.column_stack(columns), np.arange(len(columns)) >= len(numbers))
+    return doubly_robust(p.sample, matrix.covariates(), [p.risk, *(b.risk for b in p.baselines)])
 
 
 def _outcomes(table: _Columns, name: str, follow_up: str | None, window: float | None) -> Outcomes:

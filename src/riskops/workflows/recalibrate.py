@@ -19,6 +19,7 @@ from riskops.training import Training
 from riskops.training.folds import plan_splits
 from riskops.training.held_out import held_out
 from riskops.training.store import held_out_file
+from riskops.workflows.earlier_versions import JUDGED_AFRESH, history_of
 from riskops.workflows.seal import Trained, register, seal
 from riskops.workflows.validate import unseen_site
 
@@ -65,7 +66,9 @@ def recalibrate(
         )
         again = {finding.message for finding in study.dataset.findings}
         inherited = [
-            f.prefixed(f"From {version}") for f in old.record.findings if f.message not in again
+            f.prefixed(f"From {version}")
+            for f in old.record.findings
+            if f.message not in again and f.code not in JUDGED_AFRESH
         ]
         origin = Finding.of(FindingCode.RECALIBRATED, f"This is {version}, recalibrated.")
         training = replace(training, findings=(origin, *training.findings, *inherited))
@@ -75,6 +78,7 @@ def recalibrate(
             training,
             tuple(mark for mark in old.record.marks if mark != "uncorrected_sampling"),
             old.lineage,
+            history_of(study, training, settings),
         )
         return register(registry, run, study, training, bundle, settings)
 
@@ -113,7 +117,9 @@ def _to_prevalence(
     training = Training(
         model=old.model,
         development=final.train,
-        outer=held_out(dataset, outer, risk[inside]),
+        outer=replace(
+            held_out(dataset, outer, risk[inside]), disagreement=record.fold_disagreement
+        ),
         holdout=held_out(dataset, [final], risk[~inside]) if len(final.test) else None,
         folds=record.folds,
         final=record.final,

@@ -14,6 +14,7 @@ from riskops.workflows.load import load
 from riskops.workflows.seal import open_study, seal
 
 _TOLERANCE = 1e-9
+_FROM_OTHER_VERSIONS = {"champion", "holdout_uses"}
 
 
 class Reproduced(Frozen):
@@ -61,7 +62,8 @@ def reproduce(
     again = seal(
         study, sites, recalibrate_to_prevalence(study, train_model(sealed.spec, dataset, progress))
     )
-    differences = dict(_differences(sealed.evidence.model_dump(), again.evidence.model_dump()))
+    was, now = (each.evidence.model_dump(exclude=_FROM_OTHER_VERSIONS) for each in (sealed, again))
+    differences = dict(_differences(was, now))
     return Reproduced(
         name=loaded.version.name,
         version=loaded.version.number,

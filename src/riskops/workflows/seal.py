@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pyarrow as pa
+
 from riskops.artifact.bundle import REPORT, Bundle
 from riskops.artifact.record import Mark, Record
 from riskops.cohort import review_dataset
@@ -15,6 +17,7 @@ from riskops.evidence.assess import compare_algorithms
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.explanations import explain
 from riskops.evidence.gates import evaluate_gates
+from riskops.evidence.inferiority import worse_than_baseline
 from riskops.evidence.predictions import has_enough_events
 from riskops.evidence.profile import build_profile
 from riskops.evidence.sample_size import sample_size
@@ -22,11 +25,13 @@ from riskops.evidence.sites import evaluate_at_site, open_sites, with_range_find
 from riskops.evidence.study import Study
 from riskops.model.equation import coefficients
 from riskops.registry.client import Registry, TrainingRun
-from riskops.report import CohortSummary, ReportContents, render_report, save_report
+from riskops.report import CohortSummary, ReportContents, render_report, save_report, with_version
 from riskops.spec import Spec
 from riskops.training import Training
 from riskops.training.fitted_rows import FittedRows
-from riskops.training.store import save_held_out
+from riskops.training.results import HeldOut
+from riskops.training.store import held_out_table, save_held_out
+from riskops.workflows.earlier_versions import History
 
 
 class Trained(WithFindings):
@@ -56,9 +61,11 @@ def seal(
     training: Training,
     marks: tuple[Mark, ...] = (),
     recalibrated_from: tuple[str, ...] = (),
+    history: History | None = None,
 ) -> Bundle:
     """Work out the evidence and the report, and put them with the model."""
     spec, dataset, model, outer = study.spec, study.dataset, training.model, training.outer
+    history = history or History()
     evaluation = study.evaluate(training.test_predictions, model.cutoffs)
     sites = {name: with_range_findings(site, model) for name, site in sites.items()}
     external = {
@@ -69,7 +76,13 @@ def seal(
     compared = outer.algorithms if can_compare else {}
     more = {
         "external": {name: found.evidence for name, found in external.items()},
-        "algorithms": compare_algorithms(study.sample(outer.rows), compared),
+        "algorithms": compare_algorithms(
+            study.sample(outer.rows, compared.values()), compared, outer.disagreement
+        )
+        if compared
+        else {},
+        "champion": history.champion,
+        "holdout_uses": history.holdout_uses,
     }
     evidence = evaluation.evidence.model_copy(update=more)
     at_sites = [
@@ -85,13 +98,17 @@ def seal(
         rows=masked(len(dataset)),
         events=masked(dataset.events),
         attrition=dataset.attrition,
-        findings=dataset.noting(*training.findings, *at_sites).findings,
+        findings=dataset.noting(
+            *training.findings, *at_sites, *worse_than_baseline(evidence), *history.findings
+        ).findings,
         marks=tuple(m for m in marked if m != "uncorrected_sampling" or not spec.prevalence),
         folds=training.folds,
         final=training.final,
         curves=training.curves,
         coefficients=coefficients(model.encoding, model.predictor),
         recalibrated_from=recalibrated_from,
+        fold_disagreement=outer.disagreement,
+        auroc_minus=history.auroc_minus,
         spec_fingerprint=spec.fingerprint(),
         data_fingerprint=dataset.fingerprint,
         libraries=library_versions(),
@@ -134,10 +151,16 @@ def register(
     settings: Settings,
 ) -> Trained:
     dataset = study.dataset
-    save_held_out(dataset, training, bundle.digest, settings)
+    sides = filter(None, (training.outer, training.holdout))
+    save_held_out(
+        [_held_out_table(study, held, held is training.outer) for held in sides],
+        bundle.digest,
+        settings,
+    )
     FittedRows(dataset.plan, settings).save(dataset.rows.take(training.development), bundle.digest)
     version = run.register(bundle, training.fold_times)
     gates = evaluate_gates(study.spec.gates, bundle.evidence)
+    page = with_version(bundle.files[REPORT], version.number, version.digest)
     return Trained(
         name=version.name,
         version=version.number,
@@ -148,5 +171,14 @@ def register(
         objections=tuple(registry.objections(version)),
         findings=bundle.record.findings,
         coefficients=bundle.record.coefficients,
-        report=save_report(f"{version.name}-{version.number}", bundle.files[REPORT], settings),
+        report=save_report(f"{version.name}-{version.number}", page, settings),
     )
+
+
+def _held_out_table(study: Study, held: HeldOut, is_development: bool) -> pa.Table:
+    """With each row's label and weight in the metrics, and its site."""
+    table = held_out_table(study.dataset, held, is_development)
+    sample = study.sample(held.rows, [held.risk, *(b.risk for b in study.baselines(held))])
+    table = table.append_column("label", [sample.label]).append_column("weight", [sample.weight])
+    sites = study.sites(held.rows)
+    return table.append_column("site", pa.array(sites.names).take(sites.codes)) if sites else table

@@ -10,6 +10,7 @@ from riskops.registry.client import Registry
 from riskops.training import train_model
 from riskops.training.checkpoints import Checkpoints
 from riskops.workflows.check import DataLocation, SpecLike, check
+from riskops.workflows.earlier_versions import history_of
 from riskops.workflows.seal import Trained as Trained
 from riskops.workflows.seal import open_study, register, seal
 
@@ -72,7 +73,8 @@ def train(
         )
         training = replace(training, findings=(*training.findings, *left_out))
         progress("Computing validation metrics", 0, 0)
-        bundle = seal(study, sites, training, ("quick",) if quick else ())
+        history = history_of(study, training, settings)
+        bundle = seal(study, sites, training, ("quick",) if quick else (), history=history)
         progress("Registering", 0, 0)
         trained = register(registry, run, study, training, bundle, settings)
     checkpoints.discard()

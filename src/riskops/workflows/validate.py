@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 from riskops.artifact.bundle import Bundle
@@ -17,7 +16,7 @@ from riskops.evidence.evidence import Evidence
 from riskops.evidence.sites import evaluate_at_site, open_site, with_range_findings
 from riskops.evidence.study import Study
 from riskops.registry.client import Registry
-from riskops.report import CohortSummary, ReportContents, render_report, save_report
+from riskops.report import CohortSummary, ReportContents, render_report, save_report, stamped
 from riskops.sources.locations import site_at
 from riskops.sources.tables.raw import Tabular
 from riskops.spec.fields import locate
@@ -91,15 +90,15 @@ def validate(
     )
     page = render_report(contents).encode()
     label = re.sub(r"[^A-Za-z0-9_-]+", "-", site)[:40]
-    name = f"validation-{label}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+    name = stamped(f"validation-{label}")
     registry.attach(version, f"{name}.html", page)
     registry.attach(version, f"{name}.json", result.model_dump_json(exclude={"report"}).encode())
     report = save_report(f"{version.name}-{version.number}-{name}", page, settings)
     return result.model_copy(update={"report": report})
 
 
-def unseen_site(bundle: Bundle, data: Tabular, settings: Settings) -> Study:
-    """Refuses the rows that the version was fitted to, on which it would look too good."""
+def site_of(bundle: Bundle, data: Tabular, settings: Settings) -> Study:
+    """A version's cohort in some data, in any form that `validate` takes."""
     spec, plan = bundle.spec, bundle.model.plan
     if isinstance(data, str) and data in spec.validation.external:
         study = _as_it_comes(bundle, spec.validation.external[data], settings)
@@ -111,8 +110,14 @@ def unseen_site(bundle: Bundle, data: Tabular, settings: Settings) -> Study:
         study = open_site(plan, spec.at(site_at(locate(str(data)), spec.data)), settings)
     else:  # A URL may hold a password, so it never enters the spec.
         study = open_site(plan, spec, settings, data)
+    return study
+
+
+def unseen_site(bundle: Bundle, data: Tabular, settings: Settings) -> Study:
+    """Refuses the rows that the version was fitted to, on which it would look too good."""
+    study = site_of(bundle, data, settings)
     dataset = study.dataset
-    shared = FittedRows(plan, settings).overlap(dataset.rows, bundle.lineage)
+    shared = FittedRows(bundle.model.plan, settings).overlap(dataset.rows, bundle.lineage)
     if shared > 0.5 or dataset.fingerprint == bundle.record.data_fingerprint:
         raise DataError(
             "The version was fitted to these rows, so they cannot validate it. "

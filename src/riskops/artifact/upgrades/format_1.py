@@ -38,6 +38,18 @@ def upgrade(documents: dict[str, Any]) -> None:
     _upgrade_model(documents["model.json"], documents["spec.json"])
     _upgrade_imputer(documents["predictor.json"]["preprocessor"]["imputer"])
     _upgrade_record(documents["record.json"])
+    documents["model.json"]["horizons"] = {}
+    documents["predictor.json"]["preprocessor"].update(fences=None, sparse_fences=None)
+    documents["record.json"].update(fold_disagreement=0.0, auroc_minus={})
+    _upgrade_evidence(documents["evidence.json"])
+
+
+def _upgrade_evidence(evidence: Any) -> None:
+    evidence.update(dict.fromkeys(("follow_up", "sites", "periods", "champion", "holdout_uses")))
+    evidence.update(fairness={}, horizons={})
+    for nested in (*evidence["subgroups"].values(), evidence["parts"], evidence["external"]):
+        for each in nested.values():
+            _upgrade_evidence(each)
 
 
 def _upgrade_model(model: Any, spec: Any) -> None:
@@ -143,6 +155,7 @@ def resolve_spec(spec: Any) -> None:
             fill("aggregate", variable)
     for outcome in (spec["outcome"], *spec["analyses"]["other_outcomes"].values()):
         fill("outcome", outcome)
+        outcome["horizons"] = []
         fill("until", outcome["until"])
     fill("selection", *spec["preprocessing"]["select"])
     fill("threshold", *spec["thresholds"].values())

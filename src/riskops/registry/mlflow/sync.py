@@ -117,7 +117,8 @@ def _review_page(storage: Storage, model: Model, version: Version) -> str:
         other = (compared, storage.bundle(compared)) if compared else None
     try:
         bundle = storage.bundle(version)
-        return describe(version, bundle, storage.policy().judge(bundle), other)
+        champion = other[1] if other and CHAMPION in other[0].aliases else None
+        return describe(version, bundle, storage.policy().judge(bundle, champion), other)
     except RiskopsError as error:
         return f"### Cannot be approved\n\n{escape(error, 500)}"
 
