@@ -84,7 +84,7 @@ def _predictions(parsed: ParsedRequest, scores: Scores) -> list[dict[str, Any]]:
             own.insert(0, f"The patient is outside the cohort ({reason})")
     baselines = [math.nan] * len(warnings) if scores.baseline is None else scores.baseline.tolist()
     columns = (parsed.ids, scores.risk.tolist(), scores.flag_names, baselines)
-    return [
+    predictions = [
         {
             "id": id_,
             "prediction_id": None,
@@ -98,3 +98,7 @@ def _predictions(parsed: ParsedRequest, scores: Scores) -> list[dict[str, Any]]:
             *columns, member.in_cohort.to_pylist(), warnings, strict=True
         )
     ]
+    for name, risks in scores.earlier.items():
+        for prediction, risk in zip(predictions, risks.tolist(), strict=True):
+            prediction[name] = risk
+    return predictions

@@ -33,6 +33,8 @@ components:
           items:
             type: object
             required: [id, prediction_id, risk, flags, baseline, in_cohort, warnings]
+            patternProperties:
+              "^risk_": {type: number, description: "By an earlier horizon, such as risk_1y"}
             properties:
               id: {description: As it was sent}
               prediction_id: {type: string}
