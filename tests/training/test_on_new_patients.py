@@ -66,7 +66,7 @@ def test_skewed_and_rare_values_are_not_wild():
 
 def test_intervals_on_pooled_folds_cover_with_no_signal():
     found = benchmark("pooled_folds").coverage("linear", 0, 200, np.random.default_rng(0))
-    assert found[1] < 0.9 < min(found[3:])
+    assert found[1] < 0.92 <= min(found[3:])
 
 
 def test_horizons_from_one_model(tmp_path):
