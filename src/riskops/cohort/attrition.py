@@ -28,6 +28,10 @@ class Exclusion(StrEnum):
     FOLLOW_UP_BEFORE_INDEX = auto()
     FOLLOW_UP_INCOMPLETE = auto()
     NON_CASE_INCOMPLETE = auto()
+    LOADED_TWICE = auto()
+    INDEX_TIME_IMPOSSIBLE = auto()
+    COMPETING_BEFORE_INDEX = auto()
+    WINDOW_OPEN = auto()
 
     def label(self, span: str = "") -> str:
         return _LABELS[self].format(span)
@@ -47,6 +51,10 @@ _LABELS = {
     Exclusion.FOLLOW_UP_BEFORE_INDEX: "follow-up ended before the index time",
     Exclusion.FOLLOW_UP_INCOMPLETE: "follow-up incomplete",
     Exclusion.NON_CASE_INCOMPLETE: "follow-up incomplete, no outcome seen",
+    Exclusion.LOADED_TWICE: "a copy of an earlier row",
+    Exclusion.INDEX_TIME_IMPOSSIBLE: "index time is a placeholder",
+    Exclusion.COMPETING_BEFORE_INDEX: "competing event before the index time",
+    Exclusion.WINDOW_OPEN: "window still open when observation ended",
 }
 START = "start"
 

@@ -40,6 +40,13 @@ class FindingCode(StrEnum):
     COLUMN_ABSENT = "column_absent", DATA, "A site's data lacks a column"
 
     # Tables
+    DOUBTFUL_TEXT = "doubtful_text", DATA, "`NA` could be a missing value or text", False
+    IMPOSSIBLE_AGE = "impossible_age", DATA, "An age is negative, or past any human's"
+    LIKELY_MISSING_CODE = "likely_missing_code", DATA, "A value such as -99 may stand for missing"
+    COPIED_ROWS = "copied_rows", DATA, "More rows are alike than chance would make"
+    TOTALS_ROW = "totals_row", DATA, "The last row sums the others"
+    IDS_ROUNDED = "ids_rounded", DATA, "A spreadsheet has rounded the ids"
+    COLUMN_EMPTY = "column_empty", DATA, "A column that fed the model has gone empty"
 
     # Patient records
     RECORDS_END_EARLY = "records_end_early", DATA, "Observation is said to outlast the records"
@@ -59,6 +66,13 @@ class FindingCode(StrEnum):
     INDEX_LOOKS_AHEAD = "index_looks_ahead", DESIGN, "The index is picked with later knowledge"
     INDEX_NOT_YET_KNOWN = "index_not_yet_known", DESIGN, "The index event was not yet on record"
     OUTCOME_AFTER_OBSERVATION = "outcome_after_observation", DESIGN, "Outcomes follow censoring"
+    PATIENTS_REPEAT = "patients_repeat", DESIGN, "A patient's id repeats, and is not `subject`"
+    OUTCOME_BLANK = "outcome_blank", DESIGN, "The spec does not say what a blank outcome means"
+    MOSTLY_CENSORED = "mostly_censored", DESIGN, "Over half of the rows are censored"
+    SHORT_FOLLOW_UP = "short_follow_up", DESIGN, "Hardly anyone is followed for the whole window"
+    OPEN_WINDOWS = "open_windows", DESIGN, "Rows whose window is still open count as non-events"
+    BASELINE_REVERSED = "baseline_reversed", DESIGN, "A baseline is lower where risk is higher"
+    INCREDIBLE_MODEL = "incredible_model", APPROVAL, "The model is too good to be believed"
     INCOMPLETE_FOLLOW_UP = "incomplete_follow_up", APPROVAL, "Censored rows are dropped or negative"
 
     # Training
