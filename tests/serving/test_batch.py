@@ -10,7 +10,7 @@ from riskops import DataError, RefusedError, RiskopsError
 from riskops.cohort import build_dataset
 from riskops.prediction_log import PredictionLog
 from riskops.registry.client import Registry
-from riskops.sources.tables import formats
+from riskops.sources.tables import delimited
 
 
 def test_the_daily_batch_scores_the_newly_eligible_once(bundle, tmp_path):
@@ -55,7 +55,7 @@ def test_an_unapproved_version_is_marked_and_feeds_nothing(bundle, tmp_path):
 @pytest.fixture
 def spoilt(tmp_path, monkeypatch):
     """A file that goes wrong after several pieces."""
-    monkeypatch.setattr(formats, "_BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 20_000)
     frame = stays().astype({"a": object})
     frame.loc[1400, "a"] = "high"
     frame.to_csv(tmp_path / "spoilt.csv", index=False)

@@ -39,8 +39,7 @@ def build_dataset(spec: Spec, settings: Settings) -> Dataset:
 
 def review_dataset(spec: Spec, settings: Settings) -> Dataset:
     """The same, with the findings about its design too. It raises for none of them."""
-    dataset = _read(spec, settings)
-    return dataset.noting(*check_design(spec, dataset))
+    return check_design(spec, _read(spec, settings))
 
 
 def _read(spec: Spec, settings: Settings) -> Dataset:

@@ -27,6 +27,10 @@ class RowBuilder(ABC):
     def read(self, data: "Tabular | None" = None) -> Iterator[Rows]:
         """Every row, in pieces that fit in memory. Rows outside the cohort are marked."""
 
+    def read_to_score(self, data: "Tabular | None" = None) -> Iterator[Rows]:
+        """The same, for risks that will be used: SourceError if an input has gone missing."""
+        return self.read(data)
+
     @abstractmethod
     def rows_on(self, first: date, last: date, data: "Tabular | None" = None) -> Rows:
         """The rows in the cohort whose index time falls on those days."""

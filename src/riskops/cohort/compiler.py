@@ -1,12 +1,13 @@
 """Compiling a spec's expressions and feature list against the variables that a source offers."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from riskops.cohort.plan import BaselineColumn, Criterion, Feature, Subgroup
 from riskops.cohort.program import ExpressionFault, Program, compile_program
 from riskops.core.documents import KeyPath
 from riskops.core.errors import Problem, SpecError, did_you_mean
+from riskops.core.expressions import with_dotted_names_quoted
 from riskops.core.names import matches, name_key
 from riskops.core.sql import identifier
 from riskops.sources.tables.columns import ColumnKind
@@ -79,15 +80,17 @@ class Compiler:
         path = ("baseline", position, stated.form)
         if stated.score:
             self.state(SpecExpression((*path, "reason"), stated.score.reason(stated.inputs)))
+        outcome, has_horizon = self.spec.outcome, bool(stated.score and stated.score.horizon)
         return BaselineColumn(
             name=stated.title,
             column=self.state(SpecExpression(path, stated.expression, QUANTITY)),
-            is_risk=stated.is_risk(self.spec.outcome.window),
+            is_risk=stated.is_risk(outcome.window) and not (outcome.during_stay and has_horizon),
         )
 
     def state(self, expression: SpecExpression) -> str:
         """Add an expression, and give the name of the column that will hold it."""
-        self.stated[expression.column] = expression
+        text = with_dotted_names_quoted(expression.text)
+        self.stated[expression.column] = replace(expression, text=text)
         return expression.column
 
     def report(self, path: KeyPath, message: str) -> None:
@@ -112,8 +115,10 @@ class Compiler:
             self.report(self.stated[column].path, " ".join([fault.message, *notes]))
         return program
 
-    def match_features(self, candidates: Iterable[str], forbidden: Mapping[str, str]) -> list[str]:
-        """The variables that `features` selects. `barred` says why some cannot be."""
+    def match_features(
+        self, candidates: Iterable[str], forbidden: Mapping[str, str], by_name: Container[str] = ()
+    ) -> list[str]:
+        """The variables that `features` selects. No wildcard picks those that go `by_name`."""
         ordered = sorted(candidates, key=name_key)
         chosen: dict[str, None] = {}
         for section in ("include", "except"):
@@ -132,6 +137,7 @@ class Compiler:
                 elif "*" not in pattern and found[0] in forbidden:
                     self.report(path, f"`{pattern}` cannot be a feature: {forbidden[found[0]]}.")
                 else:
+                    found = [name for name in found if "*" not in pattern or name not in by_name]
                     chosen |= {name: None for name in found if name not in forbidden}
         if not chosen and not self.problems:
             self.report(["features"], "No variable that can be a feature is selected.")

@@ -1,6 +1,7 @@
 """Named expressions, put in order, typed and run as one query. Every interface derives by this."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -34,6 +35,14 @@ _CASTS: dict[ColumnKind, str] = {
 }
 
 
+class RowFailedError(DataError):
+    """An expression cannot be worked out for the row at `position`."""
+
+    def __init__(self, message: str, position: int = 0) -> None:
+        super().__init__(message)
+        self.position = position
+
+
 class Step(Frozen):
     """One named expression."""
 
@@ -49,6 +58,8 @@ class Program(Frozen):
     """Steps, each after those that it reads."""
 
     steps: tuple[Step, ...] = ()
+    caseless: tuple[str, ...] = ()
+    """The text variables that are compared without regard to letter case."""
 
     @cached_property
     def _by_name(self) -> dict[str, Step]:
@@ -68,7 +79,10 @@ class Program(Frozen):
 
     def only(self, wanted: Iterable[str]) -> Self:
         needed = self.ancestry(wanted)
-        return type(self)(steps=tuple(step for step in self.steps if step.name in needed))
+        return type(self)(
+            steps=tuple(step for step in self.steps if step.name in needed),
+            caseless=tuple(name for name in self.caseless if name in needed),
+        )
 
     @cached_property
     def _computed(self) -> tuple[list[str], list[str]]:
@@ -85,6 +99,10 @@ class Program(Frozen):
         while waiting:
             layer = [step for step in waiting if set(known).issuperset(step.reads.values())]
             waiting = [step for step in waiting if step not in layer]
+            read = {name for step in layer if not step.is_copy for name in step.reads.values()}
+            if caseless := [identifier(name) for name in self.caseless if name in read]:
+                collated = ", ".join(f"{name} COLLATE NOCASE AS {name}" for name in caseless)
+                query = f"(SELECT * REPLACE ({collated}) FROM {query})"
             respelt = {
                 spelling.casefold(): f"{identifier(name)} AS {identifier(spelling)}"
                 for step in layer
@@ -142,12 +160,16 @@ class Program(Frozen):
             reason = re.sub(
                 r"(['\"(]).*['\")]|\b\d[\d.e+-]*", lambda m: show_shape(m[0]), cause(error)
             )
-            failed = next(step for step in self.steps if self.only([step.name])._fails())
-            raise DataError(f"`{failed.name}` ({failed.expression}) failed: {reason}.") from None
+            failed = next(step for step in self.steps if self.only([step.name])._fails(source))
+            alone = self.only([failed.name])
+            row = bisect_left(range(len(source)), True, key=lambda n: alone._fails(source[: n + 1]))
+            message = f"`{failed.name}` ({failed.expression}) failed: {reason}."
+            raise RowFailedError(message, row) from None
         finally:
             connection.unregister("inputs")
 
-    def _fails(self) -> bool:
+    def _fails(self, source: pa.Table) -> bool:
+        calculator().register("inputs", source)
         try:
             if self.sql:
                 calculator().sql(self.sql).to_arrow_table()
@@ -187,7 +209,8 @@ def compile_program(
         except ValueError as error:
             mistyped = tuple(reads[name].values()) if isinstance(error, _KindError) else ()
             faults[name] = ExpressionFault(str(error), mistyped)
-    return Program(steps=tuple(steps)), faults
+    caseless = tuple(name for name, kind in kinds.items() if kind == "text")
+    return Program(steps=tuple(steps), caseless=caseless), faults
 
 
 def _check_names(text: str, spelling: Mapping[str, str]) -> None:

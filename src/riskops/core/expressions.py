@@ -1,6 +1,7 @@
 """Checked expressions: one scalar DuckDB expression whose result depends on its inputs alone."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Annotated, Any
@@ -52,6 +53,21 @@ def bare_name(text: str) -> str | None:
     node = _parse(text)
     is_bare = node["class"] == "COLUMN_REF" and len(node["column_names"]) == 1
     return str(node["column_names"][0]) if is_bare else None
+
+
+def with_dotted_names_quoted(text: str) -> str:
+    """`d.time` as the one name that it is. YAML takes the quotes off `"d.time"`."""
+    for name in (".".join(path) for path in references(text) if len(path) > 1):
+        pattern = rf"""('[^']*'|"[^"]*")|(?<![\w.])({re.escape(name)})(?![\w.])"""
+        text = re.sub(pattern, lambda found: found[1] or f'"{found[2]}"', text)
+    return text
+
+
+def text_constants(text: str) -> set[str]:
+    """What an expression holds in single quotes."""
+    return {
+        found.replace("''", "'") for found in re.findall(r"""'((?:[^']|'')*)'|"[^"]*\"""", text)
+    }
 
 
 def enclosed(text: str) -> str:
@@ -141,3 +157,5 @@ def _checked(text: str) -> str:
 Expression = Annotated[
     str, AfterValidator(_checked), WithJsonSchema({"type": ["string", "number", "boolean"]})
 ]
+ColumnExpression = Annotated[Expression, AfterValidator(with_dotted_names_quoted)]
+"""One over a table's columns."""

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from riskops.cohort import CohortPlan, Dataset, builder_for
+from riskops.cohort.checks.observation import require_observed_site
 from riskops.core.documents import KeyPath
 from riskops.core.errors import DataError
 from riskops.core.findings import Finding, FindingCode
@@ -30,6 +31,7 @@ def open_site(
     """The site is the spec's source, or else `data`. Its rows are taken as they come, unsampled."""
     spec = spec.model_copy(update={"prevalence": None})
     dataset = builder_for(plan, settings).dataset(spec, data)
+    require_observed_site(spec, dataset)
     dataset.require_events()
     return Study.of(spec, dataset, settings, data)
 

@@ -18,6 +18,7 @@ def cross_check(spec: Spec) -> SpecFaults:
         fits_the_source,
         _no_circle,
         _timed_outcome,
+        _table_keys,
         _weights_fit_the_outcome,
         _gates_can_be_decided,
     ):
@@ -64,6 +65,22 @@ def _timed_outcome(spec: Spec) -> SpecFaults:
     for key, needs in needs_times.items():
         if needs and outcome.follow_up is None and isinstance(spec.data, TableData):
             yield ("outcome", key), "This needs event times: add `follow_up: {time: …, unit: d}`."
+
+
+def _table_keys(spec: Spec) -> SpecFaults:
+    outcome, data = spec.outcome, spec.data
+    if not isinstance(data, TableData):
+        if outcome.during_stay:
+            yield ("outcome", "window"), "In records, give a duration, and end it with `until`."
+        if outcome.blank:
+            yield ("outcome", "blank"), "Records have no blank outcomes. Remove this."
+        return
+    if outcome.during_stay and outcome.follow_up:
+        yield ("outcome", "window"), "With `follow_up`, give a duration, and `competing`."
+    if data.observed_until and not data.time:
+        yield ("data", "observed_until"), "This needs each row's index time: add `data.time`."
+    elif data.observed_until and outcome.during_stay:
+        yield ("data", "observed_until"), "A stay has no set length. Leave out unfinished stays."
 
 
 def _weights_fit_the_outcome(spec: Spec) -> SpecFaults:

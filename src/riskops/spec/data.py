@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Discriminator, Field, Tag, create_model
 
 from riskops.core.durations import Duration
 from riskops.core.errors import did_you_mean
-from riskops.core.expressions import Expression
+from riskops.core.expressions import ColumnExpression
 from riskops.core.frozen import Frozen
 from riskops.core.validation import from_options
 from riskops.spec.fields import Location, Text, one_or_many
@@ -40,10 +40,17 @@ TimeZone = Annotated[
 ]
 
 
+BoundedRule = Literal["limit", "missing"]
+
+
 class FileOptions(Frozen):
     """How a file's cells are written, where the file cannot say."""
 
     missing: Names = Field((), description="Cell values that mean missing, besides an empty cell.")
+    keep: Names = Field((), description="Cell values that are real, such as NA, NULL or 9999.")
+    quoting: bool | None = Field(
+        None, description="False if quotes are plain text; true if cells that span lines are meant."
+    )
     encoding: Annotated[str, AfterValidator(_known_encoding)] = Field(
         "utf-8", description="The text encoding, such as cp1252."
     )
@@ -72,16 +79,27 @@ class CommandOptions(FileOptions):
 class TableData(FileOptions):
     """A ready-made table with one row for each prediction."""
 
-    table: Location = Field(description="A CSV, TSV, Parquet or xlsx file; text may be gzipped.")
+    table: Location = Field(
+        description="A CSV, TSV, Parquet, xlsx, SAS, SPSS or Stata file, or a folder of parts."
+    )
     id: Text | None = Field(None, description="The column that identifies a row.")
-    subject: Text | None = Field(None, description="The column that identifies a patient.")
+    subject: Text | None = Field(
+        None, description="The column that identifies a patient, or `none` if no patient repeats."
+    )
     time: Text | None = Field(None, description="The column that holds the index time.")
     categorical: Names = Field((), description="Variables that hold codes, not quantities.")
     future: Names = Field((), description="Columns that only `outcome` may read.")
+    bounded: BoundedRule | dict[str, BoundedRule] = Field(
+        {},
+        description="Read values such as >90 as `limit` or `missing`: in all columns, or by name.",
+    )
+    observed_until: date | None = Field(
+        None, description="The date to which outcomes are complete. Rows with open windows leave."
+    )
 
     def up_to_date(self) -> Self:
         """The same source, without any limit that held only for development."""
-        return self
+        return self.changed(observed_until=None)
 
 
 Availability = Annotated[
@@ -145,31 +163,31 @@ class EventTable(FileOptions):
     """One of the user's own tables, with an expression for each part of an event."""
 
     table: Location = Field(description="A CSV, TSV, Parquet or xlsx file.")
-    subject: Expression = Field(description="A column or expression for the patient's id.")
-    time: Expression = Field(description="A column or expression for the event's time.")
-    code: Expression = Field(
+    subject: ColumnExpression = Field(description="A column or expression for the patient's id.")
+    time: ColumnExpression = Field(description="A column or expression for the event's time.")
+    code: ColumnExpression = Field(
         description="A column or expression for the event's code. A constant takes single quotes."
     )
-    value: Expression | None = Field(
+    value: ColumnExpression | None = Field(
         None, description="A column or expression for a numeric result."
     )
-    text: Expression | None = Field(
+    text: ColumnExpression | None = Field(
         None, description="A column or expression for a result in words."
     )
-    unit: Expression | None = Field(
+    unit: ColumnExpression | None = Field(
         None, description="A column or expression for the value's unit."
     )
-    abnormal: Expression | None = Field(
+    abnormal: ColumnExpression | None = Field(
         None, description="A column or expression for whether the result is abnormal."
     )
-    setting: Expression | None = Field(
+    setting: ColumnExpression | None = Field(
         None, description="A column or expression for the care setting."
     )
-    end: Expression | None = Field(
+    end: ColumnExpression | None = Field(
         None,
         description="A column or expression for the event's end. Empty means that it is ongoing.",
     )
-    known: Expression | None = Field(
+    known: ColumnExpression | None = Field(
         None, description="A column or expression for the time at which it became available."
     )
     domain: Literal[
@@ -181,18 +199,20 @@ class PatientTable(FileOptions):
     """The user's own table of patients, with an expression for each thing that it tells."""
 
     table: Location = Field(description="A CSV, TSV, Parquet or xlsx file.")
-    subject: Expression = Field(description="A column or expression for the patient's id.")
-    birth: Expression | None = Field(
+    subject: ColumnExpression = Field(description="A column or expression for the patient's id.")
+    birth: ColumnExpression | None = Field(
         None, description="A column or expression for the date of birth."
     )
-    death: Expression | None = Field(
+    death: ColumnExpression | None = Field(
         None, description="A column or expression for the date of death."
     )
-    sex: Expression | None = Field(
+    sex: ColumnExpression | None = Field(
         None, description="A column or expression for sex: female, male, F or M."
     )
-    race: Expression | None = Field(None, description="A column or expression for race.")
-    ethnicity: Expression | None = Field(None, description="A column or expression for ethnicity.")
+    race: ColumnExpression | None = Field(None, description="A column or expression for race.")
+    ethnicity: ColumnExpression | None = Field(
+        None, description="A column or expression for ethnicity."
+    )
 
 
 class EventsData(FlatData):

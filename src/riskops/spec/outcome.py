@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, WithJsonSchema, model_validator
 
 from riskops.core.durations import Duration, format_duration
 from riskops.core.expressions import Expression
@@ -13,6 +13,7 @@ from riskops.spec.data import Names
 from riskops.spec.fields import one_or_many
 
 IncompleteFollowUp = Literal["weight", "exclude", "exclude_non_cases", "negative"]
+_WINDOW = r"^(stay|\d{1,9}(\.\d+)? ?(min|h|d|w|y))$"
 
 
 class FollowUp(Frozen):
@@ -47,7 +48,15 @@ class OutcomeSpec(Frozen):
     event: Annotated[tuple[Expression, ...], one_or_many(Expression)] = Field(
         min_length=1, description="What counts as the outcome. Any entry of a list counts."
     )
-    window: Duration = Field(description="How long after the index time an event counts.")
+    window: Annotated[Duration, WithJsonSchema({"type": "string", "pattern": _WINDOW})] = Field(
+        description="How long after the index time an event counts. In a table, it may be `stay`."
+    )
+    during_stay: bool = Field(
+        False, description="Set by `window: stay`. Then `window` is how long the monitor waits."
+    )
+    blank: Literal["no_event", "unknown"] | None = Field(
+        None, description="In a table, what it means that `event` is blank."
+    )
     horizons: tuple[Duration, ...] = Field(
         (), description="Times before the end of `window` by which the model also gives a risk."
     )
@@ -75,6 +84,17 @@ class OutcomeSpec(Frozen):
     incomplete_follow_up: IncompleteFollowUp | None = Field(
         None, description="How to handle rows that are censored before the window ends."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stay_as_window(cls, stated: Any) -> Any:
+        is_stay = isinstance(stated, dict) and stated.get("window") == "stay"
+        return stated | {"window": "30d", "during_stay": True} if is_stay else stated
+
+    @property
+    def window_text(self) -> str:
+        """The window as a spec writes it."""
+        return "stay" if self.during_stay else format_duration(self.window)
 
     @model_validator(mode="after")
     def _window_is_open(self) -> Self:

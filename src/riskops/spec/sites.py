@@ -46,9 +46,12 @@ def data_at(data: Data, site: Site) -> Data:
     """The site's source, with whatever it leaves unsaid taken from `data`.
 
     Tables of patients never carry over, since an id means someone else at another site.
+    Nor does the day on which another table was exported.
     """
     model = SOURCES[str(source_key(site))]
     shared = {key: value for key, value in data if key not in ("facts", "patients")}
+    if isinstance(data, TableData) and data.table != getattr(site, "table", None):
+        shared["observed_until"] = None
     stated = shared | {key: getattr(site, key) for key in site.model_fields_set}
     merged: Any = model.model_construct(
         **{k: v for k, v in stated.items() if k in model.model_fields}

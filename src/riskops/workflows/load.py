@@ -31,7 +31,7 @@ class LoadedModel:
         return frame.set_axis(data.index) if isinstance(data, pd.DataFrame) else frame
 
     def scores(self, data: Tabular) -> Iterator[Scores]:
-        return map(self.scorer.score, self.scorer.builder.read(data))
+        return map(self.scorer.score, self.scorer.builder.read_to_score(data))
 
     def table(self, scores: Scores, **more: pa.Array) -> pa.Table:
         table, version = scores.table(), self.version

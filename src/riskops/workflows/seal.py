@@ -8,6 +8,7 @@ import pyarrow as pa
 from riskops.artifact.bundle import REPORT, Bundle
 from riskops.artifact.record import Mark, Record
 from riskops.cohort import review_dataset
+from riskops.cohort.checks.leaks import incredible_model
 from riskops.core.finding_codes import Stage
 from riskops.core.findings import WithFindings
 from riskops.core.libraries import library_versions
@@ -91,6 +92,8 @@ def seal(
         for finding in site.dataset.findings
         if finding not in dataset.findings
     ]
+    area = evidence.model.get("auroc")
+    too_good = incredible_model(area.estimate, area.lower) if area and area.estimate else []
     made_up = [m for site in sites.values() for m in site.dataset.marks if m == "synthetic_data"]
     marked = dict.fromkeys((*dataset.marks, *made_up, *marks))
     record = Record(
@@ -99,7 +102,11 @@ def seal(
         events=masked(dataset.events),
         attrition=dataset.attrition,
         findings=dataset.noting(
-            *training.findings, *at_sites, *worse_than_baseline(evidence), *history.findings
+            *training.findings,
+            *too_good,
+            *at_sites,
+            *worse_than_baseline(evidence),
+            *history.findings,
         ).findings,
         marks=tuple(m for m in marked if m != "uncorrected_sampling" or not spec.prevalence),
         folds=training.folds,

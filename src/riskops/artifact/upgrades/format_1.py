@@ -22,10 +22,11 @@ _EXCLUSIONS = {
     "follow-up incomplete": "follow_up_incomplete",
 }
 _RULES = {"include": "include", "exclude": "exclude", "development only": "development_only"}
+_ONCE_TEXT = ("NULL", "\\N", "(null)", "[NULL]", "#N/A", "<NA>", "NaN", "nan")
 _NEW_KEYS: dict[str, dict[str, Any]] = {
     "spec": {"accept": {}},
-    "file": {"time_zone": None},
-    "table": {},
+    "file": {"keep": ["NA", "null"], "quoting": None, "time_zone": None},
+    "table": {"bounded": {}, "observed_until": None},
     "omop": {"time_zone": None},
     "meds": {"time_zone": None},
     "events": {"time_zone": None},
@@ -56,17 +57,44 @@ def _upgrade_model(model: Any, spec: Any) -> None:
     plan = model.pop("definition")
     model.update(format=2, plan=plan)
     plan.update(accept={}, times={"zone": None, "offsets_only": False})
+    plan["program"]["caseless"] = []
     if plan["source"] == "table":
+        _upgrade_columns(plan["columns"], plan["options"]["missing"])
+        plan.update(_learnt_of_columns(plan["columns"], model["encoding"]["dense"]))
         plan["options"].update(_NEW_KEYS["file"])
         plan.update(location=spec["data"]["table"], headers={})
         return
     _add_data_keys(plan["data"])
+    _upgrade_columns(plan["facts"], (plan["data"]["facts"] or {}).get("missing", ()))
     if dates := plan["index"]["dates"]:
         dates.update(_NEW_KEYS["file"])
     profile = {key: plan.pop(key) for key in ("common_codes", "states_domains", "exact_midnights")}
     plan["profile"] = profile | {"states_ends": False, "dated_index": False, "tables": {}}
     for family in plan["by_code"]:
         family["max_codes"] = family.pop("most")
+
+
+def _upgrade_columns(columns: Any, missing: Any) -> None:
+    """Format 1 took all text as typed, so a model may have learnt `NULL` as a level."""
+    words = [word for word in _ONCE_TEXT if word not in missing]
+    for column in columns:
+        named = words if column["kind"] == "text" else []
+        column.update(levels=None, named=named, bounded=None, decimal=None)
+
+
+def _learnt_of_columns(columns: Any, features: Any) -> dict[str, Any]:
+    """As much as the encoding of the features shows."""
+    kinds = {column["name"]: column["kind"] for column in columns}
+    own = [feature for feature in features if feature["name"] in kinds]
+    nines = {
+        feature["name"]: [-(far := 3 * max(-feature["low"], feature["high"], 333.0)), far]
+        for feature in own
+        if kinds[feature["name"]] == "number" and feature["high"] is not None
+    }
+    return {
+        "screen": {"nines": nines, "ages": [], "dates": {}, "index": None},
+        "filled": {feature["name"]: 1.0 for feature in own if not feature["ever_missing"]},
+    }
 
 
 def _upgrade_imputer(imputer: Any) -> None:
@@ -156,6 +184,7 @@ def resolve_spec(spec: Any) -> None:
     for outcome in (spec["outcome"], *spec["analyses"]["other_outcomes"].values()):
         fill("outcome", outcome)
         outcome["horizons"] = []
+        outcome.update(during_stay=False, blank=None)
         fill("until", outcome["until"])
     fill("selection", *spec["preprocessing"]["select"])
     fill("threshold", *spec["thresholds"].values())

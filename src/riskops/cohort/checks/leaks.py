@@ -1,5 +1,7 @@
 """Spotting features that give the outcome away."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 
@@ -7,12 +9,31 @@ from riskops.cohort.checks.future_columns import future_columns
 from riskops.cohort.dataset import Dataset
 from riskops.cohort.plan import Feature
 from riskops.core.arrays import Bools, Floats
-from riskops.core.findings import Finding, FindingCode
+from riskops.core.findings import Finding, FindingAction, FindingCode
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.stats.discrimination import auroc
 
-_TOO_GOOD = 0.95
+_TOO_GOOD = 0.90
+_INCREDIBLE = 0.97
+_INCREDIBLE_AT_LEAST = 0.95
 _MAX_ROWS = 20_000
+
+
+class _LeakSign(NamedTuple):
+    reason: str
+    blocks: bool = True
+    """A name never does, nor a trait of non-cases, such as a test that the well are spared."""
+
+
+def incredible_model(area: float, lower: float | None) -> list[Finding]:
+    """From the held-out AUROC and the lower end of its interval."""
+    if area < _INCREDIBLE and (lower or 0) < _INCREDIBLE_AT_LEAST:
+        return []
+    message = (
+        f"The model's AUROC is {area:.2f}, which clinical prediction hardly ever reaches. Its "
+        "leading features may be known only after the index time."
+    )
+    return [Finding.blocking(FindingCode.INCREDIBLE_MODEL, message)]
 
 
 def likely_leaks(dataset: Dataset) -> list[Finding]:
@@ -34,27 +55,36 @@ def likely_leaks(dataset: Dataset) -> list[Finding]:
         present = dataset.rows.sparse[rows] != 0
         counts = zip(present[event].sum(axis=0), present[~event].sum(axis=0), strict=True)
         for name, (cases, others) in zip(sparse, counts, strict=True):
-            signs[name] = "it is set only for cases" if _one_sided(cases, others, event) else None
+            gap = cases / event.sum() - others / (~event).sum()
+            only = (
+                _LeakSign("it is set only for cases") if _one_sided(cases, others, event) else None
+            )
+            signs[name] = only or _too_good(0.5 + gap / 2)
     if not dataset.plan.knows_event_times:
         for name, reason in future_columns(dataset.rows.values).items():
             if name in signs:
-                signs[name] = signs[name] or reason
+                signs[name] = signs[name] or _LeakSign(reason, blocks=False)
     return [
         Finding.of(
             FindingCode.LIKELY_LEAK,
-            f"`{name}` is a likely leak: {sign}. Check that it is known at the index time.",
+            f"`{name}` is a likely leak: {sign.reason}. Unless it is known at the index time, "
+            "take it out of `features`.",
+            action=FindingAction.BLOCKING if sign.blocks else FindingAction.NOTED,
         )
         for name, sign in signs.items()
         if sign
     ]
 
 
-def _sign(feature: Feature, values: pa.ChunkedArray, event: Bools) -> str | None:
+def _sign(feature: Feature, values: pa.ChunkedArray, event: Bools) -> _LeakSign | None:
     filled = values.is_valid().to_numpy()
+    of_non_cases = None
     for state, rows in (("filled", filled), ("empty", ~filled)):
-        for who, side in (("cases", event), ("non-cases", ~event)):
-            if _one_sided((rows & side).sum(), (rows & ~side).sum(), side):
-                return f"it is {state} only for {who}"
+        with_event, without = (rows & event).sum(), (rows & ~event).sum()
+        if _one_sided(with_event, without, event):
+            return _LeakSign(f"it is {state} only for cases")
+        if _one_sided(without, with_event, ~event):
+            of_non_cases = _LeakSign(f"it is {state} only for non-cases", blocks=False)
     if feature.categorical:
         codes = values.combine_chunks().dictionary_encode(null_encoding="encode").indices.to_numpy()
         score = _rate_in_other_half(codes, event)
@@ -63,10 +93,13 @@ def _sign(feature: Feature, values: pa.ChunkedArray, event: Bools) -> str | None
         codes = (score != 0).astype(np.int64) * filled
     cases, others = (np.bincount(codes, side) for side in (event, ~event))
     if any(_one_sided(a, b, event) for a, b in zip(cases, others, strict=True)):
-        return "one of its values is found only in cases"
-    area = auroc(event, score, np.ones(len(event))).value
+        return _LeakSign("one of its values is found only in cases")
+    return _too_good(auroc(event, score, np.ones(len(event))).value) or of_non_cases
+
+
+def _too_good(area: float) -> _LeakSign | None:
     area = max(area, 1 - area)
-    return f"alone it has an AUROC of {area:.2f}" if area >= _TOO_GOOD else None
+    return _LeakSign(f"alone it has an AUROC of {area:.2f}") if area >= _TOO_GOOD else None
 
 
 def _one_sided(inside: float, outside: float, side: Bools) -> bool:

@@ -9,16 +9,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.cohort.builder import RowBuilder
+from riskops.cohort.checks.empty_columns import refusing_empty_columns
+from riskops.cohort.checks.repeats import later_copies
 from riskops.cohort.dataset import Dataset, Rows
 from riskops.cohort.requests import JsonSchema, ParsedRequest, SentRow, field_schema
 from riskops.cohort.table.dataset import table_dataset_like
 from riskops.cohort.table.plan import TablePlan
 from riskops.cohort.table.requests import TableRequests
 from riskops.core.errors import DataError, RiskopsError
+from riskops.core.finding_codes import Stage
+from riskops.core.findings import stop_if_blocked
 from riskops.core.settings import Settings
-from riskops.sources.requests import TimeLike, read_time
-from riskops.sources.tables.columns import ARROW_TYPES, read_column
+from riskops.sources.requests import TimeLike
+from riskops.sources.tables.columns import ARROW_TYPES, Column, has_offsets, read_settled
+from riskops.sources.tables.formats import cell_text
 from riskops.sources.tables.raw import RawTable, Tabular, read_pieces
+from riskops.sources.time_zones import check_time_zones
 from riskops.spec import Spec
 
 
@@ -31,7 +37,10 @@ class TableBuilder(RowBuilder):
 
     def read(self, data: "Tabular | None" = None) -> Iterator[Rows]:
         source = self._settings.expand(self._plan.location) if data is None else data
-        return map(self._rows_of, read_pieces(source, self._plan.options))
+        return map(self._rows_of, read_pieces(source, self._plan.reading))
+
+    def read_to_score(self, data: "Tabular | None" = None) -> Iterator[Rows]:
+        return refusing_empty_columns(self.read(data), self._plan.filled, self._plan.accept)
 
     def rows_on(self, first: date, last: date, data: "Tabular | None" = None) -> Rows:
         plan = self._plan
@@ -40,6 +49,8 @@ class TableBuilder(RowBuilder):
                 "`--as-of` needs each row's id and time, and the model's spec does not name both "
                 "`data.id` and `data.time`. Score a file instead."
             )
+        if plan.times.offsets_only:
+            raise plan.times.needs_zone("a day")
 
         def within(rows: Rows) -> Rows:
             inside = rows.membership.in_cohort.fill_null(True).to_numpy(zero_copy_only=False)
@@ -50,7 +61,9 @@ class TableBuilder(RowBuilder):
             on_time = (day >= np.datetime64(first)) & (day <= np.datetime64(last))
             return rows.take(np.flatnonzero(inside & on_time))
 
-        rows = Rows.joined(map(within, self.read(data)))
+        pieces = refusing_empty_columns(map(within, self.read(data)), plan.filled, plan.accept)
+        rows = Rows.joined(pieces)
+        rows = rows.take(np.flatnonzero(~later_copies(rows.values)))
         if pc.count_distinct(rows.keys).as_py() < len(rows):
             raise DataError(f"Two rows have the same `{plan.id}` and `{plan.time}`.")
         return rows
@@ -63,11 +76,13 @@ class TableBuilder(RowBuilder):
         rows = Rows.joined(
             piece.take(np.flatnonzero(pc.is_in(piece.subject, wanted))) for piece in self.read(data)
         )
-        stamps = [t and read_time(t, "The time", True) for t in rows.index_time.to_pylist()]
+        stamps = rows.index_time.to_pylist()
         places = {
             key: i for i, key in enumerate(zip(rows.subject.to_pylist(), stamps, strict=True))
         }
-        asked = zip(subjects, (read_time(time, "The time", True) for time in times), strict=True)
+        cells = pa.table({"time": pa.array(map(cell_text, times), pa.string())})
+        stated = self._read(RawTable(cells, "The request"), Column(name="time", kind="time"))
+        asked = zip(subjects, stated.to_pylist(), strict=True)
         found = [places.get(key) for key in asked]
         if None in found:
             raise DataError(f"Patient {found.index(None) + 1} has no row at that time.")
@@ -111,8 +126,15 @@ class TableBuilder(RowBuilder):
         inputs = {
             column.name: pa.nulls(size, ARROW_TYPES[column.kind])
             if column.name in lacking
-            else read_column(raw, column, self._plan.options)
+            else self._read(raw, column)
             for column in self._plan.columns
         }
         absent = dict.fromkeys(lacking, np.ones(size, dtype=bool))
         return self._plan.rows_from(pa.table(inputs), absent, raw.first_row)
+
+    def _read(self, raw: RawTable, column: Column) -> pa.Array:
+        options = self._plan.reading
+        if column.kind == "time":
+            forms = {f"`{column.name}`": has_offsets(raw, column.name, options)}
+            stop_if_blocked(check_time_zones(forms, self._plan.times), Stage.DATA)
+        return read_settled(raw, column, options)

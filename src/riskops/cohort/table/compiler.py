@@ -1,17 +1,21 @@
 """Checking a spec against a table's header and cells."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
+from riskops.cohort.checks.repeats import is_patient_id
 from riskops.cohort.compiler import Compiler, describe_features, with_derived
 from riskops.cohort.plan import BaselineColumn, Criterion, Feature, Subgroup
 from riskops.cohort.program import Program
 from riskops.cohort.table.outcome import TableOutcome
 from riskops.core.errors import DataError, did_you_mean
-from riskops.core.expressions import names
+from riskops.core.expressions import names, text_constants
 from riskops.core.names import matches, name_key
+from riskops.sources.tables.cells import DOUBTFUL_WORDS, NULL_WORDS
 from riskops.sources.tables.columns import Column, ColumnKind, first_non_number, infer_column
 from riskops.sources.tables.raw import RawTable
 from riskops.spec import Spec
+from riskops.spec.data import BoundedRule
 
 _IDENTIFIER_KINDS: dict[str, ColumnKind] = {"id": "text", "subject": "text", "time": "time"}
 
@@ -29,6 +33,17 @@ class CompiledTable:
     baselines: tuple[BaselineColumn, ...]
     subgroups: tuple[Subgroup, ...]
     outcome: TableOutcome
+    codes: frozenset[str]
+    """The columns that hold codes, not quantities."""
+    patient_ids: tuple[str, ...]
+    """The columns that seem to identify patients, whatever the spec says."""
+
+    @property
+    def used(self) -> set[str]:
+        """The columns on which the cohort, its outcome or the model rests."""
+        criteria = (criterion.column for criterion in self.criteria)
+        keys = self.identifiers.values()
+        return self.program.inputs([*self.scored, *criteria, *self.outcome.columns, *keys])
 
     @property
     def scoring_criteria(self) -> tuple[Criterion, ...]:
@@ -59,6 +74,7 @@ def compile_table(spec: Spec, raw: RawTable, frozen: tuple[Column, ...] = ()) ->
     identifiers = {
         key: name
         for key in _IDENTIFIER_KINDS
+        if not (key == "subject" and spec.table.subject == "none")
         for name in _named_columns(compiler, key, headers, raw)
     }
     future = _named_columns(compiler, "future", headers, raw)
@@ -66,7 +82,8 @@ def compile_table(spec: Spec, raw: RawTable, frozen: tuple[Column, ...] = ()) ->
     columns = _columns(compiler, raw, headers, identifiers, categorical, frozen)
     non_numeric = {
         column.name: f"{place} keeps `{column.name}` from being a number. Correct it, list it "
-        "under `data.missing`, or list the column under `data.categorical` if it holds codes."
+        "under `data.missing`, set `data.bounded` for values like `>#`, or list the column under "
+        "`data.categorical` if it holds codes."
         for column in columns
         if column.kind == "text"
         and column not in frozen
@@ -88,8 +105,11 @@ def compile_table(spec: Spec, raw: RawTable, frozen: tuple[Column, ...] = ()) ->
 
     keys = {n: f"`{n}` is an identifier" for key, n in identifiers.items() if key != "time"}
     times = {n: "it is a time; derive a number from it" for n, k in kinds.items() if k == "time"}
+    patient_ids = tuple(c.name for c in columns if is_patient_id(c.name, raw.column(c.name)))
     chosen = compiler.match_features(
-        [*headers, *compiler.variables], times | with_derived(program, keys) | from_the_future
+        [*headers, *compiler.variables],
+        times | with_derived(program, keys) | from_the_future,
+        by_name=patient_ids,
     )
     copies = {step.name: next(iter(step.reads.values())) for step in program.steps if step.is_copy}
     for name in chosen:
@@ -113,6 +133,10 @@ def compile_table(spec: Spec, raw: RawTable, frozen: tuple[Column, ...] = ()) ->
             for group in compiler.subgroups
         ),
         outcome=outcome,
+        codes=frozenset(
+            [*categorical, *patient_ids, *(copies[name] for name in categorical if name in copies)]
+        ),
+        patient_ids=patient_ids,
     )
 
 
@@ -160,18 +184,44 @@ def _columns(
     fixed |= {n: Column(name=n, kind=_IDENTIFIER_KINDS[key]) for key, n in identifiers.items()}
     features = compiler.spec.features
     read = {name_key(name) for item in compiler.stated.values() for name in names(item.text)}
-    columns = []
+    columns, named, bounded = [], _named_words(compiler), _bounded(compiler, headers, raw)
     for name in headers:
         try:
-            columns.append(
-                fixed.get(name) or infer_column(raw, name, compiler.spec.table, name in categorical)
-            )
+            if name in fixed:
+                columns.append(fixed[name])
+                continue
+            words, table = tuple(sorted(named[name_key(name)])), compiler.spec.table
+            options = table.changed(keep=table.keep + words)
+            column = infer_column(raw, name, options, name in categorical, bounded.get(name))
+            columns.append(column.changed(named=words) if column.kind == "text" else column)
         except DataError:
             is_feature = any(matches(pattern, name) for pattern in features.include)
             is_feature &= not any(matches(pattern, name) for pattern in features.except_)
             if is_feature or name_key(name) in read:
                 raise
     return tuple(columns)
+
+
+def _named_words(compiler: Compiler) -> dict[str, set[str]]:
+    """For each variable, the words such as NA that an expression which reads it holds."""
+    named: dict[str, set[str]] = defaultdict(set)
+    for item in compiler.stated.values():
+        for name in names(item.text):
+            named[name_key(name)] |= text_constants(item.text) & {*DOUBTFUL_WORDS, *NULL_WORDS}
+    for name in compiler.variables:
+        for read in names(compiler.stated[name].text):
+            named[name_key(read)] |= named[name_key(name)]
+    return named
+
+
+def _bounded(compiler: Compiler, headers: list[str], raw: RawTable) -> dict[str, BoundedRule]:
+    stated = compiler.spec.table.bounded
+    if isinstance(stated, str):
+        return dict.fromkeys(headers, stated)
+    for pattern in stated:
+        if not any(matches(pattern, name) for name in headers):
+            compiler.report(("data", "bounded", pattern), raw.no_column(pattern))
+    return {name: rule for name in headers for p, rule in stated.items() if matches(p, name)}
 
 
 def _refuse_reading(compiler: Compiler, column: str, forbidden: dict[str, str]) -> None:

@@ -1,27 +1,37 @@
 """The cohort of a ready-made table."""
 
+import re
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskops.cohort.attrition import Attrition
+from riskops.cohort.attrition import Attrition, Exclusion
+from riskops.cohort.checks.cells import impossible_values, missing_codes, rounded_ids, totals_row
+from riskops.cohort.checks.repeats import copied_rows, later_copies, loaded_twice, repeated_patients
 from riskops.cohort.checks.source import absent_column
 from riskops.cohort.dataset import Dataset, Rows
 from riskops.cohort.plan import as_text
-from riskops.cohort.program import Program
 from riskops.cohort.table.compiler import CompiledTable, compile_table
 from riskops.cohort.table.plan import TablePlan
+from riskops.cohort.table.screen import Screen
 from riskops.core.arrays import Bools
 from riskops.core.errors import DataError
-from riskops.core.findings import Finding
+from riskops.core.findings import Finding, FindingCode
 from riskops.core.settings import Settings
-from riskops.sources.tables.columns import read_column
+from riskops.core.timestamps import TimeRule
+from riskops.sources.tables.cells import missing_days
+from riskops.sources.tables.columns import doubtful_text, has_offsets, read_column
 from riskops.sources.tables.raw import RawTable, Tabular, read_table
+from riskops.sources.time_zones import check_time_zones, time_rule
 from riskops.spec import Spec
 from riskops.spec.data import FileOptions
 from riskops.spec.features import FeatureList
+
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def table_dataset(spec: Spec, settings: Settings) -> Dataset:
@@ -47,8 +57,15 @@ def table_dataset_like(
             raw, cells=raw.cells.append_column(name, pa.nulls(len(raw.cells), pa.string()))
         )
     features = FeatureList(include=tuple(feature.name for feature in plan.features))
+    is_own_zone = spec.table.time_zone == plan.options.time_zone
+    times = plan.times if is_own_zone else TimeRule(zone=spec.table.time_zone)
     data = spec.table.model_copy(
         update={
+            "time_zone": times.zone,
+            "observed_until": spec.table.observed_until if source is None else None,
+            "bounded": spec.table.bounded
+            if isinstance(spec.table.bounded, str)
+            else {name: rule for name, rule in spec.table.bounded.items() if raw.find(name)},
             "future": tuple(
                 name for name in spec.table.future if "*" not in name and raw.find(name)
             ),
@@ -56,23 +73,50 @@ def table_dataset_like(
         }
     )
     spec = spec.model_copy(update={"features": features, "data": data})
-    dataset = _dataset(spec, raw, compile_table(spec, raw, plan.columns))
+    dataset = _dataset(spec, raw, compile_table(spec, raw, plan.columns), plan.changed(times=times))
     return replace(dataset, plan=plan.at(spec.data)).noting(*map(absent_column, absent))
 
 
-def _dataset(spec: Spec, raw: RawTable, compiled: CompiledTable) -> Dataset:
-    plan = _plan(spec, compiled, compiled.scoring_program)
-    headers = {column.name: raw.find(column.name) for column in plan.columns}
-    plan = plan.changed(headers={name: own for name, own in headers.items() if own != name})
-    inputs = pa.table({c.name: read_column(raw, c, spec.table) for c in compiled.columns})
-    rows = _plan(spec, compiled, compiled.program).rows_from(inputs, {})
+def _dataset(
+    spec: Spec, raw: RawTable, compiled: CompiledTable, trained: TablePlan | None = None
+) -> Dataset:
+    options, used = spec.table, compiled.used
+    inputs = pa.table({c.name: read_column(raw, c, options) for c in compiled.columns})
+    read = [column for column in compiled.columns if column.name in used]
+    forms = {f"`{c.name}`": has_offsets(raw, c.name, options) for c in read if c.kind == "time"}
+    times = trained.times if trained else time_rule(forms, options.time_zone)
+    real = _real_values(spec, compiled)
+    screen = Screen.learnt(inputs, compiled.identifiers.get("time"), real)
+    if trained:
+        known = trained.screen.only(inputs.column_names)
+        screen = screen.over(known, {column.name for column in trained.columns})
+    plan = _plan(spec, compiled, raw, times, screen)
+    rows = plan.changed(program=compiled.program, screen=screen).rows_from(inputs, {})
+    doubts = (doubtful_text(raw, column, inputs[column.name], options) for column in read)
+    findings = [
+        *(Finding.blocking(FindingCode.DOUBTFUL_TEXT, doubt) for doubt in doubts if doubt),
+        *check_time_zones(forms, times),
+        *impossible_values(rows),
+        *missing_codes(rows.values, real),
+        *rounded_ids(inputs, {name for name in (plan.id, plan.subject) if name}),
+        *totals_row(inputs),
+    ]
     attrition = Attrition("rows in the table", len(rows))
+    findings += _remove_copies(plan, raw, inputs, attrition)
+    if plan.time:
+        was_stated = inputs[plan.time].is_valid().to_numpy()
+        is_false = was_stated & rows.index_time.is_null().to_numpy(zero_copy_only=False)
+        attrition.remove_if_any(Exclusion.INDEX_TIME_IMPOSSIBLE, is_false)
     attrition.apply(compiled.criteria, rows.values)
-    findings: list[Finding] = []
-    outcomes, parts = compiled.outcome.read(rows.values, attrition, findings)
+    sources = compiled.program.ancestry(compiled.outcome.events)
+    outcomes, parts = compiled.outcome.read(rows, sources, attrition, findings)
     kept = np.flatnonzero(attrition.kept)
     _check_identifiers(plan, rows, attrition.kept, raw)
-    rows = rows.take(kept)
+    rows = replace(rows, findings=()).take(kept)
+    if options.subject != "none":
+        findings += repeated_patients(rows.values, compiled.patient_ids, plan.subject)
+    empty = {name: rows.values[name].null_count for name in sorted(plan.required_inputs)}
+    plan = plan.changed(filled={n: round(1 - e / max(len(rows), 1), 1) for n, e in empty.items()})
     words = {column.name: column.words for column in compiled.columns if column.words}
     return Dataset(
         plan=plan,
@@ -93,18 +137,58 @@ def _dataset(spec: Spec, raw: RawTable, compiled: CompiledTable) -> Dataset:
     )
 
 
-def _plan(spec: Spec, compiled: CompiledTable, program: Program) -> TablePlan:
-    keys = compiled.identifiers
+def _real_values(spec: Spec, compiled: CompiledTable) -> dict[str, set[float | date]]:
+    """The quantities and times that the spec reads, each with the values that it names."""
+    used, steps = compiled.used, compiled.program.steps
+    kept = missing_days(spec.table.changed(missing=spec.table.keep)).to_pylist()
+    real: dict[str, set[float | date]] = {}
+    for name in (c.name for c in compiled.columns if c.kind in ("number", "time")):
+        if name in used and name not in compiled.codes:
+            readers = [step.expression for step in steps if name in step.reads.values()]
+            text = " ".join([*spec.table.keep, *readers])
+            days = missing_days(FileOptions(missing=tuple(_DAY.findall(text)))).to_pylist()
+            numbers = [sign * float(n) for n in _NUMBER.findall(text) for sign in (1, -1)]
+            real[name] = {*kept, *days, *numbers}
+    return real
+
+
+def _remove_copies(
+    plan: TablePlan, raw: RawTable, inputs: pa.Table, attrition: Attrition
+) -> list[Finding]:
+    """Equal rows are one row where an id says so. Without one, two patients may be alike."""
+    findings: list[Finding] = []
+    key = plan.id if plan.id != plan.subject else None
+    if key := key or (plan.time and plan.subject):
+        first = raw.find(key)
+        cells = raw.cells.select(sorted(raw.cells.column_names, key=lambda name: name != first))
+        copies = later_copies(cells)
+        attrition.remove_if_any(Exclusion.LOADED_TWICE, copies)
+        findings += loaded_twice(copies)
+    others = inputs.drop_columns([plan.id] if plan.id and plan.id != plan.subject else [])
+    if not (plan.id and plan.subject):
+        findings += copied_rows(others.filter(attrition.kept))
+    return findings
+
+
+def _plan(
+    spec: Spec, compiled: CompiledTable, raw: RawTable, times: TimeRule, screen: Screen
+) -> TablePlan:
+    keys, program = compiled.identifiers, compiled.scoring_program
     needed = program.inputs([*compiled.scored, *keys.values()])
+    columns = tuple(column for column in compiled.columns if column.name in needed)
+    headers = {column.name: raw.find(column.name) for column in columns}
     return TablePlan(
         program=program,
+        times=times,
+        screen=screen.only(needed),
+        headers={name: own for name, own in headers.items() if own and own != name},
         features=compiled.features,
         criteria=compiled.scoring_criteria,
         baselines=compiled.baselines,
         subgroups=compiled.subgroups,
         location=spec.table.table,
         options=FileOptions(**{key: getattr(spec.table, key) for key in FileOptions.model_fields}),
-        columns=tuple(column for column in compiled.columns if column.name in needed),
+        columns=columns,
         id=keys.get("id"),
         subject=keys.get("subject"),
         time=keys.get("time"),

@@ -1,6 +1,7 @@
 """How a table's columns become variables."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -8,7 +9,10 @@ import pyarrow as pa
 
 from riskops.cohort.dataset import Rows
 from riskops.cohort.plan import CohortPlan
+from riskops.cohort.program import RowFailedError
+from riskops.cohort.table.screen import Screen
 from riskops.core.arrays import Bools
+from riskops.core.errors import DataError
 from riskops.sources.tables.columns import ARROW_TYPES, Column
 from riskops.spec.data import Data, FileOptions, location_of
 
@@ -26,13 +30,25 @@ class TablePlan(CohortPlan):
     id: str | None
     subject: str | None
     time: str | None
+    screen: Screen = Screen()
+    filled: dict[str, float] = {}
+    """For each column behind a feature, about what share of the training rows had a value."""
+
+    @cached_property
+    def reading(self) -> FileOptions:
+        """The options, with the zone that the version has now."""
+        return self.options.changed(time_zone=self.times.zone)
 
     def at(self, data: Data) -> Self:
         return self.changed(location=location_of(data))
 
     def rows_from(self, inputs: pa.Table, absent: Mapping[str, Bools], first_row: int = 1) -> Rows:
         """Derive the variables from typed columns. Without ids, rows go by their numbers."""
-        values, membership = self.derive(inputs, absent)
+        inputs, findings = self.screen.apply(inputs)
+        try:
+            values, membership = self.derive(inputs, absent)
+        except RowFailedError as error:
+            raise DataError(f"Row {first_row + error.position}: {error}") from None
         size = len(inputs)
         has_ids = self.id and not (self.id in absent and absent[self.id].all())
         return Rows(
@@ -43,6 +59,7 @@ class TablePlan(CohortPlan):
             index_time=_column(inputs, self.time, ARROW_TYPES["time"]),
             values=values,
             membership=membership,
+            findings=findings,
         )
 
 

@@ -1,5 +1,6 @@
 """Requests to a model that reads a table's rows."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -16,9 +17,11 @@ from riskops.cohort.table.plan import TablePlan
 from riskops.core.arrays import Bools
 from riskops.core.errors import DataError, did_you_mean
 from riskops.core.names import name_key
+from riskops.sources.tables.cells import OFFSET
 from riskops.sources.tables.json_cells import CellReader
 
 _MAX_NAMED = 10
+_OFFSET = re.compile(OFFSET)
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,8 @@ class _Shape:
 class TableRequests:
     def __init__(self, plan: TablePlan) -> None:
         self._plan = plan
-        self._reader = CellReader(plan.columns, plan.options)
+        self._reader = CellReader(plan.columns, plan.reading)
+        self._times = [i for i, c in enumerate(self._reader.columns) if c.kind == "time"]
         self._shape = lru_cache(maxsize=64)(self._shape_of)
 
     def read(self, sent: Sequence[SentRow]) -> ParsedRequest:
@@ -49,12 +53,27 @@ class TableRequests:
             for name in shapes[i].absent:
                 absent[name][i] = True
         pairs = list(zip(shapes, sent, strict=True))
-        inputs = self._reader.table([shape.cells(row) for shape, row in pairs])
+        cells = [shape.cells(row) for shape, row in pairs]
+        inputs = self._reader.table(cells)
+        if self._times:
+            self._check_zones(cells, inputs)
         rows: Rows = self._plan.rows_from(inputs, dict(absent))
         if not any(shape.id for shape in shapes):  # A row's number would identify nobody.
             rows = replace(rows, id=pa.nulls(len(sent), pa.string()))
         ids = [row[shape.id] if shape.id else None for shape, row in pairs]
         return ParsedRequest(rows, ids, [shape.warnings for shape in shapes])
+
+    def _check_zones(self, cells: Sequence[Sequence[Any]], inputs: pa.Table) -> None:
+        rule = self._plan.times
+        if rule.zone and not rule.offsets_only:
+            return
+        for i in self._times:
+            for number, row in enumerate(cells):
+                is_odd = bool(_OFFSET.search(str(row[i]).strip())) != rule.offsets_only
+                if is_odd and inputs.column(i)[number].is_valid:
+                    form = "no offset" if rule.offsets_only else "an offset"
+                    name = inputs.column_names[i]
+                    raise rule.needs_zone(f"`{name}` in row {number + 1}, which has {form}")
 
     def _shape_of(self, fields: tuple[str, ...]) -> _Shape:
         plan, spelt = self._plan, {name_key(field): field for field in fields}

@@ -9,7 +9,6 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from riskops.cohort import Rows
 from riskops.core.arrays import Floats
-from riskops.core.durations import format_duration
 from riskops.evidence.labels import CAUTIONS
 from riskops.model.risk_model import Scores
 from riskops.serving.reasons import main_reasons
@@ -48,7 +47,7 @@ class Worklist:
         return pages.get_template("worklist.html").render(
             version=scorer.version,
             spec=scorer.bundle.spec,
-            window=format_duration(scorer.bundle.spec.outcome.window),
+            outcome=scorer.bundle.spec.outcome,
             cutoffs=scorer.model.cutoffs,
             days=self._days,
             cautions=[CAUTIONS[mark] for mark in scorer.bundle.record.marks],

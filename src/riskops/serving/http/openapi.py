@@ -7,7 +7,6 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from riskops.core.durations import format_duration
 from riskops.prediction_log import Outcome
 from riskops.serving.http import limits
 from riskops.serving.http.examples import example_row
@@ -37,7 +36,7 @@ def describe(scorer: Scorer) -> Json:
         "description": spec.description,
         "intended_use": spec.intended_use,
         "source": model.plan.source,
-        "window": format_duration(spec.outcome.window),
+        "window": spec.outcome.window_text,
         "thresholds": {name: cutoff.model_dump() for name, cutoff in model.cutoffs.items()},
         "baseline": next((baseline.name for baseline in model.plan.baselines), None),
     }

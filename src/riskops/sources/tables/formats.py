@@ -1,43 +1,61 @@
-"""Reading CSV, TSV, Parquet, workbooks and data frames into Arrow, with no guess at types."""
+"""Reading files, folders and data frames into Arrow, with no guess at types."""
 
 import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 import pyarrow.parquet
 
 from riskops.core.errors import DataError, did_you_mean
+from riskops.sources.tables.delimited import (
+    delimited_blocks,
+    header_position,
+    quoting_advice,
+    without_blank_rows,
+)
+from riskops.sources.tables.folders import data_files, partition_values
 from riskops.spec.data import FileOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_HEAD_LINES = 100
-_BLOCK_BYTES = 16 << 20
 _BLOCK_ROWS = 100_000
 
 
 def file_blocks(file: Path, options: FileOptions) -> Iterator[pa.Table]:
+    if file.is_dir():
+        yield from _folder(file, options)
+        return
     if not file.is_file():
         near = [path.name for path in file.parent.glob("*")]
-        problem = "is a folder, not a table" if file.is_dir() else "does not exist"
-        raise DataError(
-            f"{file} {problem}.{'' if file.is_dir() else did_you_mean(file.name, near)}"
-        )
-    read = _READERS.get(file.suffix.lower(), _delimited)
+        raise DataError(f"{file} does not exist.{did_you_mean(file.name, near)}")
+    read = _READERS.get(file.suffix.lower(), delimited_blocks)
     try:
         yield from read(file, options)
     except (UnicodeError, csv.Error, pa.ArrowInvalid, OSError) as error:
         raise DataError(f"Cannot read {file}: {_reason(error, options)}") from None
+
+
+def _folder(folder: Path, options: FileOptions) -> Iterator[pa.Table]:
+    files, names = data_files(folder), None
+    if not files:
+        raise DataError(f"{folder} holds no data files.")
+    for file in files:
+        for block in file_blocks(file, options):
+            for key, value in partition_values(file, folder).items():
+                if key not in block.column_names:
+                    block = block.append_column(key, pa.array([value] * len(block), pa.string()))
+            names = names or block.column_names
+            if sorted(block.column_names) != sorted(names):
+                raise DataError(
+                    f"{folder} is not one table: {file.name} has other columns than "
+                    f"{files[0].name}. Name one file, or export the parts with their headers."
+                )
+            yield block if block.column_names == names else block.select(names)
 
 
 def frame_block(frame: "pd.DataFrame") -> pa.Table:
@@ -76,7 +94,10 @@ def _reason(error: Exception, options: FileOptions) -> str:
     # Arrow's message goes on to quote the row, which is a patient's.
     if ragged := re.search(r"(?:Row #(\d+): )?Expected (\d+) columns, got (\d+)", message):
         line = f"line {ragged[1]}" if ragged[1] else "a line"
-        return f"{line} has {ragged[3]} cells, and the header has {ragged[2]}. Check its quotes."
+        cells = f"{line} has {ragged[3]} cells, and the header has {ragged[2]}."
+        return f"{cells} Check its delimiters and quotes. {quoting_advice(options)}"
+    if "straddl" in message:
+        return f"a quote is never closed. {quoting_advice(options)}"
     return f"{getattr(error, 'strerror', None) or message.splitlines()[0].rstrip('.')}."
 
 
@@ -110,72 +131,31 @@ def _workbook(file: Path, options: FileOptions) -> Iterator[pa.Table]:
         return written.replace(".", options.decimal or ".") if type(cell) is float else written
 
     rows = [list(map(text, row)) for row in sheets[chosen].to_python()]
-    header, *body = rows[_header_position(rows[:_HEAD_LINES]) or 0 :]
+    header, *body = rows[header_position(rows) or 0 :]
     columns = [pa.array([row[i] for row in body], pa.string()) for i in range(len(header))]
-    yield _without_blank_rows(pa.table(columns, names=header))
+    yield without_blank_rows(pa.table(columns, names=header))
 
 
-def _delimited(file: Path, options: FileOptions) -> Iterator[pa.Table]:
-    encoding = "utf-8-sig" if options.encoding == "utf-8" else options.encoding
-    with io.TextIOWrapper(pa.input_stream(str(file)), encoding, newline="") as text:
-        head = list(islice(text, _HEAD_LINES))
-    if any("\0" in line for line in head):
-        raise UnicodeError
-    if not "".join(head).strip():
-        raise DataError(f"{file} is empty.")
-    delimiter, header, lines_above = _layout(head)
-    reader = pyarrow.csv.open_csv(
-        pa.input_stream(str(file)),
-        pyarrow.csv.ReadOptions(
-            use_threads=False,
-            skip_rows=lines_above,
-            block_size=_BLOCK_BYTES,
-            encoding=options.encoding,
-        ),
-        pyarrow.csv.ParseOptions(
-            delimiter=delimiter,
-            newlines_in_values=True,
-            invalid_row_handler=lambda row: "error" if row.text.strip(" \t,;|") else "skip",
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(header, pa.string())),
-    )
-    yield reader.schema.empty_table()
-    for batch in reader:
-        yield _without_blank_rows(pa.table(batch))
+def _statistical(file: Path, options: FileOptions) -> Iterator[pa.Table]:
+    """Coded values stay codes, and every kind of missing value is missing."""
+    import pyreadstat
+
+    read = getattr(pyreadstat, _STATISTICAL[file.suffix.lower()])
+    try:
+        frame, _ = read(
+            str(file), encoding=None if options.encoding == "utf-8" else options.encoding
+        )
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise DataError(f"Cannot read {file}: {error}.") from None
+    yield frame_block(frame)
 
 
-def _layout(head: list[str]) -> tuple[str, list[str], int]:
-    """The delimiter, the header and the number of lines above it.
-
-    DuckDB's sniffer is not used, because it skips the rows above a ragged one without a word.
-    """
-    layouts = []
-    for delimiter in ",;\t|":
-        reader = csv.reader(head, delimiter=delimiter)
-        rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
-        position = _header_position(rows)
-        if position is not None:
-            layouts.append((delimiter, rows[position], ends[position - 1] if position else 0))
-    one_column = (",", next(csv.reader(head)), 0)
-    return min(layouts, key=lambda layout: (layout[2], -len(layout[1])), default=one_column)
-
-
-def _header_position(rows: Sequence[list[str]]) -> int | None:
-    """The first row that is about as full as the fullest. Titles above it are shorter."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    widths = Counter(len(row) for row, count in zip(rows, filled, strict=True) if count)
-    usual = max(widths, key=lambda width: (widths[width], width), default=0)
-    least = max(2, max(filled) // 2 + 1)
-    return next((i for i, n in enumerate(filled) if n >= least and len(rows[i]) == usual > 1), None)
-
-
-def _without_blank_rows(table: pa.Table) -> pa.Table:
-    blank = pa.repeat(table.num_columns > 1, table.num_rows)
-    for column in table.columns:
-        blank = pc.and_(blank, pc.equal(pc.utf8_trim_whitespace(column), ""))
-        if not pc.any(blank).as_py():
-            return table
-    return table.filter(pc.invert(blank))
-
-
+_STATISTICAL = {
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+    ".dta": "read_dta",
+}
 _READERS = {".parquet": _parquet, ".pq": _parquet, ".xlsx": _workbook, ".xls": _workbook}
+_READERS |= dict.fromkeys(_STATISTICAL, _statistical)

@@ -1,5 +1,6 @@
-"""JSON values as typed columns. All the columns of one kind are read in one pass."""
+"""JSON values as typed columns. Columns that are read alike share one pass."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -7,12 +8,14 @@ from typing import Any
 import pyarrow as pa
 
 from riskops.core.errors import DataError
-from riskops.sources.tables.columns import ARROW_TYPES, Column, ColumnKind, read_column
+from riskops.sources.tables.cells import DOUBTFUL_WORDS, NULL_WORDS
+from riskops.sources.tables.columns import ARROW_TYPES, Column, ColumnKind, read_settled
 from riskops.sources.tables.formats import cell_text
 from riskops.sources.tables.raw import RawTable
 from riskops.spec.data import FileOptions
 
 _EXACT = 2**53
+_MAX_REMEMBERED = 20_000
 
 
 class CellReader:
@@ -20,7 +23,11 @@ class CellReader:
 
     def __init__(self, columns: Sequence[Column], options: FileOptions) -> None:
         self._options = options
-        self._groups = {kind: [c for c in columns if c.kind == kind] for kind in ARROW_TYPES}
+        self._groups: dict[object, list[Column]] = defaultdict(list)
+        for c in columns:
+            self._groups["text" if c.kind == "text" else (c.kind, c.bounded, c.decimal)].append(c)
+        self._readings: dict[str, dict[str | None, str | None]] = defaultdict(lambda: {None: None})
+        self._special = {"", *NULL_WORDS, *DOUBTFUL_WORDS, *options.missing}
         self.columns = list(chain.from_iterable(self._groups.values()))
         self._spelt = [i for i, column in enumerate(self.columns) if column.spelt]
         self._schema = pa.schema((c.name, ARROW_TYPES[c.kind]) for c in self.columns)
@@ -35,16 +42,36 @@ class CellReader:
             if any(type(cell) in (int, float) for cell in by_column[i]):
                 raise self.columns[i].lost_spelling()
         arrays: list[pa.Array] = []
-        for columns in filter(None, self._groups.values()):
+        for columns in self._groups.values():
             cells = by_column[len(arrays) : len(arrays) + len(columns)]
             try:
-                whole = self._read(columns[0], list(chain.from_iterable(cells)))
+                if columns[0].kind == "text":
+                    texts = chain.from_iterable(map(self._texts, columns, cells))
+                    whole = pa.array(list(texts), pa.string())
+                else:
+                    whole = self._read(columns[0], list(chain.from_iterable(cells)))
             except DataError:
                 for column, own in zip(columns, cells, strict=True):
                     self._read(column, own)  # Raises with the right field and row.
                 raise
             arrays += [whole.slice(start, size) for start in range(0, len(whole), size)]
         return pa.Table.from_batches([pa.RecordBatch.from_arrays(arrays, schema=self._schema)])
+
+    def _texts(self, column: Column, cells: Sequence[Any]) -> list[str | None]:
+        """Each spelling goes through the table reader once, and an ordinary id need not."""
+        texts = [_text(column, cell) for cell in cells]
+        is_as_typed = column.levels is None and not self._numbers_mean_missing
+        if is_as_typed and all(
+            t is None or (t == t.strip() and t not in self._special) for t in texts
+        ):
+            return texts
+        known = self._readings[column.name]
+        if new := list(set(texts).difference(known)):
+            read = self._as_a_source_would(column, pa.array(new, pa.string())).to_pylist()
+            known = known | dict(zip(new, read, strict=True))
+            if column.levels is not None and len(known) <= _MAX_REMEMBERED:
+                self._readings[column.name] = known
+        return [known[text] for text in texts]
 
     def _read(self, column: Column, cells: Sequence[Any]) -> pa.Array:
         if column.kind in ("text", "time"):
@@ -78,7 +105,7 @@ class CellReader:
 
     def _as_a_source_would(self, column: Column, cells: pa.Array, position: int = 0) -> pa.Array:
         raw = RawTable(pa.Table.from_arrays([cells], [column.name]), "The request", position + 1)
-        return read_column(raw, column, self._options)
+        return read_settled(raw, column, self._options)
 
 
 def _depends_on_other_cells(kind: ColumnKind, text: str) -> bool:

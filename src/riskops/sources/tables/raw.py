@@ -2,9 +2,9 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -13,6 +13,8 @@ import pyarrow as pa
 from riskops.core.errors import DataError, did_you_mean
 from riskops.core.masking import show_count
 from riskops.core.names import name_key
+from riskops.sources.tables.cells import decimal_marks
+from riskops.sources.tables.delimited import WRITTEN
 from riskops.sources.tables.formats import file_blocks, frame_block
 from riskops.spec.data import FileOptions
 
@@ -25,6 +27,17 @@ Tabular: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
 
 @dataclass(frozen=True)
+class FileHabits:
+    """What the start of a text file shows about how all of it is written."""
+
+    head: pa.Table
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        return set().union(*(decimal_marks(column.unique()) for column in self.head.columns))
+
+
+@dataclass(frozen=True)
 class RawTable:
     """Cells are text, or whatever types a Parquet file or a data frame gave them."""
 
@@ -32,6 +45,9 @@ class RawTable:
     origin: str
     first_row: int = 1
     """The number of the first row, counting data rows of the whole source from 1."""
+    repeated: frozenset[str] = frozenset()
+    """Headers that stand over two different columns. Only reading one is an error."""
+    habits: FileHabits | None = None
 
     def find(self, name: str) -> str | None:
         """The header that a name refers to, letter case and spaces aside."""
@@ -42,6 +58,8 @@ class RawTable:
         header = self.find(name)
         if header is None:
             raise DataError(self.no_column(name))
+        if header in self.repeated:
+            raise DataError(f"{self.origin} has two columns named `{header}`. Rename one.")
         return self.cells[header].combine_chunks()
 
     def no_column(self, name: str) -> str:
@@ -57,23 +75,34 @@ def read_pieces(source: Tabular, options: FileOptions) -> Iterator[RawTable]:
         origin, blocks = str(source), file_blocks(Path(source), options)
     else:
         origin, blocks = "The data frame", iter([frame_block(source)])
-    first_row = 1
+    first_row, habits = 1, None
     for block in blocks:
-        yield RawTable(_with_clean_header(block, origin), origin, first_row)
+        if habits is None and block.num_rows and block.schema.metadata == WRITTEN:
+            habits = FileHabits(block)
+        cells, repeated = _with_clean_header(block)
+        yield RawTable(cells, origin, first_row, repeated, habits)
         first_row += block.num_rows
     _LOG.debug("Read %s rows of %s", show_count(first_row - 1), origin)
 
 
 def read_table(source: Tabular, options: FileOptions) -> RawTable:
     pieces = list(read_pieces(source, options))
-    return replace(pieces[0], cells=pa.concat_tables(piece.cells for piece in pieces))
+    try:
+        cells = pa.concat_tables((piece.cells for piece in pieces), promote_options="permissive")
+    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        raise DataError(f"The files of {pieces[0].origin} do not agree: {error}.") from None
+    repeated = frozenset().union(*(piece.repeated for piece in pieces))
+    return replace(pieces[-1], cells=cells, first_row=1, repeated=repeated)
 
 
-def _with_clean_header(block: pa.Table, origin: str) -> pa.Table:
-    """Drop unnamed columns, such as R's and pandas's row numbers, and refuse repeated names."""
-    named = [i for i, header in enumerate(block.column_names) if header.strip()]
-    headers = [block.column_names[i].strip() for i in named]
-    counts = Counter(map(name_key, headers))
-    if repeated := [header for header in headers if counts[name_key(header)] > 1]:
-        raise DataError(f"{origin} has two columns named `{repeated[0]}`. Rename one.")
-    return block.select(named).rename_columns(headers)
+def _with_clean_header(block: pa.Table) -> tuple[pa.Table, frozenset[str]]:
+    """Without unnamed columns, such as R's and pandas's row numbers, and with each name once."""
+    headers = [header.strip() for header in block.column_names]
+    firsts: dict[str, int] = {}
+    repeated = set()
+    for i, header in enumerate(headers):
+        first = firsts.setdefault(name_key(header), i) if header else i
+        if first != i and not block.column(first).equals(block.column(i)):
+            repeated.add(headers[first])
+    kept = list(firsts.values())
+    return block.select(kept).rename_columns([headers[i] for i in kept]), frozenset(repeated)
