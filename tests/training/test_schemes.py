@@ -110,7 +110,7 @@ def test_too_few_events_is_said_before_any_fitting(tmp_path, monkeypatch):
     monkeypatch.delattr(model_selection, "FoldTrainer")
     rows = stays().assign(y=lambda rows: (rows.index < 5).astype(int))
     with pytest.raises(riskops.DataError, match="must have at least 6 patients with the outcome"):
-        riskops.plan(write_spec(tmp_path, "", rows))
+        riskops.plan(write_spec(tmp_path, "data: {subject: patient}", rows))
 
 
 def test_a_failed_trial_is_logged_and_skipped(tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from riskops.cohort.checks.cells import impossible_values, missing_codes, rounde
 from riskops.cohort.checks.repeats import copied_rows, later_copies, loaded_twice, repeated_patients
 from riskops.cohort.checks.source import absent_column
 from riskops.cohort.dataset import Dataset, Rows
+from riskops.cohort.holdout import split_holdout
 from riskops.cohort.plan import as_text
 from riskops.cohort.table.compiler import CompiledTable, compile_table
 from riskops.cohort.table.plan import TablePlan
@@ -115,8 +116,13 @@ def _dataset(
     rows = replace(rows, findings=()).take(kept)
     if options.subject != "none":
         findings += repeated_patients(rows.values, compiled.patient_ids, plan.subject)
-    empty = {name: rows.values[name].null_count for name in sorted(plan.required_inputs)}
-    plan = plan.changed(filled={n: round(1 - e / max(len(rows), 1), 1) for n, e in empty.items()})
+    if len(rows) and not trained:
+        seen = rows.values
+        if spec.validation.holdout and (plan.time or not spec.validation.holdout.after):
+            seen = seen.filter(split_holdout(spec, rows.patients, rows.index_time)[0])
+            learnt = Screen.learnt(seen, plan.time, real)
+            plan = plan.changed(screen=learnt.only([column.name for column in plan.columns]))
+        plan = plan.remembering(seen)
     words = {column.name: column.words for column in compiled.columns if column.words}
     return Dataset(
         plan=plan,

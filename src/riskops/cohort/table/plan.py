@@ -14,6 +14,7 @@ from riskops.cohort.table.screen import Screen
 from riskops.core.arrays import Bools
 from riskops.core.errors import DataError
 from riskops.sources.tables.columns import ARROW_TYPES, Column
+from riskops.sources.tables.levels import common_spellings
 from riskops.spec.data import Data, FileOptions, location_of
 
 
@@ -38,6 +39,18 @@ class TablePlan(CohortPlan):
     def reading(self) -> FileOptions:
         """The options, with the zone that the version has now."""
         return self.options.changed(time_zone=self.times.zone)
+
+    def remembering(self, development: pa.Table) -> Self:
+        """With the common levels of those rows alone, and how full their columns are."""
+        size, columns = max(len(development), 1), list(self.columns)
+        for i, column in enumerate(columns):
+            if column.levels is not None:
+                cells = development[column.name].combine_chunks().dictionary_encode()
+                levels = common_spellings(cells.dictionary, cells.indices)[0]
+                columns[i] = column.changed(levels=levels, rare_levels=())
+        empty = {name: development[name].null_count for name in sorted(self.required_inputs)}
+        filled = {name: round(1 - count / size, 1) for name, count in empty.items()}
+        return self.changed(columns=tuple(columns), filled=filled)
 
     def at(self, data: Data) -> Self:
         return self.changed(location=location_of(data))
