@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import riskops
-from riskops.cli.output import AsJson, Decimal, EncodingOption, Sheet, print_json, say
+from riskops.cli.output import AsJson, Decimal, EncodingOption, Quoting, Sheet, print_json, say
 
 commands = typer.Typer()
 
@@ -15,7 +15,7 @@ commands = typer.Typer()
 @commands.command()
 def init(
     data: Annotated[
-        Path | None, typer.Argument(help="A table, or an OMOP folder or DuckDB file.")
+        Path | None, typer.Argument(help="A table, or a folder of OMOP, MEDS or your own exports.")
     ] = None,
     study: Annotated[
         str | None, typer.Option("--from", help="Start from a shipped spec, such as perform.")
@@ -28,6 +28,7 @@ def init(
     decimal: Decimal = None,
     date_format: Annotated[str | None, typer.Option(help="Such as %d/%m/%Y.")] = None,
     sheet: Sheet = None,
+    quoting: Quoting = None,
     as_json: AsJson = False,
 ) -> None:
     """Draft a commented spec from your data, or from a shipped study."""
@@ -40,6 +41,7 @@ def init(
         decimal=decimal,
         date_format=date_format,
         sheet=sheet,
+        quoting=quoting,
     )
     if as_json:
         print_json({"spec": draft, "out": out})

@@ -13,6 +13,7 @@ from riskops.cli.output import (
     EncodingOption,
     Missing,
     ModelName,
+    Quoting,
     Sheet,
     print_json,
     say,
@@ -48,6 +49,7 @@ def evaluate(
     encoding: EncodingOption = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
+    quoting: Quoting = None,
     as_json: AsJson = False,
 ) -> None:
     """Evaluate any predictions. --baseline, --group and --threshold may be repeated."""
@@ -66,6 +68,7 @@ def evaluate(
         encoding=encoding,
         decimal=decimal,
         sheet=sheet,
+        quoting=quoting,
     )
     _print_evaluation(result, as_json)
 
@@ -133,13 +136,21 @@ def calc(
     encoding: EncodingOption = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
+    quoting: Quoting = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a clinical score to each row of a table."""
     from riskops.workflows.calc import calc_to
 
     rows, unscored = calc_to(
-        score, file, out, missing=missing, encoding=encoding, decimal=decimal, sheet=sheet
+        score,
+        file,
+        out,
+        missing=missing,
+        encoding=encoding,
+        decimal=decimal,
+        sheet=sheet,
+        quoting=quoting,
     )
     if as_json:
         print_json({"rows": rows, "does_not_apply": masked(unscored), "out": out})

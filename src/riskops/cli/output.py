@@ -25,6 +25,7 @@ OwnData = Annotated[
 Missing = Annotated[list[str] | None, typer.Option(help="A cell value that means missing.")]
 EncodingOption = Annotated[str | None, typer.Option(help="Of a file that is not UTF-8.")]
 Decimal = Annotated[str | None, typer.Option(help="The decimal mark.")]
+Quoting = Annotated[str | None, typer.Option(help="false, if quotes are plain text.")]
 Sheet = Annotated[str | None, typer.Option(help="Of a workbook that has several.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 ModelName = Annotated[str, typer.Argument(help="`name` for the champion, or `name/3`.")]

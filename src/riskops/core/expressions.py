@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, WithJsonSchema
 
 from riskops.core.errors import did_you_mean
-from riskops.core.sql import calculator, literal
+from riskops.core.sql import calculator, identifier, literal
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 100
@@ -53,6 +54,14 @@ def bare_name(text: str) -> str | None:
     node = _parse(text)
     is_bare = node["class"] == "COLUMN_REF" and len(node["column_names"]) == 1
     return str(node["column_names"][0]) if is_bare else None
+
+
+def as_expression(name: str) -> str:
+    """A column's name, in quotes only if it needs them."""
+    with suppress(ValueError):
+        if re.fullmatch(r"[A-Za-z]\w*", name) and bare_name(name):
+            return name
+    return identifier(name)
 
 
 def with_dotted_names_quoted(text: str) -> str:

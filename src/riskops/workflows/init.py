@@ -8,10 +8,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from riskops.cohort.events.survey import survey_events, survey_exports
 from riskops.cohort.table.survey import survey_table
 from riskops.core.errors import RiskopsError
-from riskops.sources.tables.raw import read_table
-from riskops.spec.data import CommandOptions
+from riskops.sources.adapters import adapters
+from riskops.sources.tables.folders import data_files
+from riskops.sources.tables.raw import read_pieces, read_table
+from riskops.spec.data import CommandOptions, RecordsData
 from riskops.spec.shipped import standalone
 
 
@@ -26,11 +29,11 @@ def init(
     """Draft a commented spec from your data, or copy a shipped study.
 
     Args:
-        data: A table, or an OMOP folder or DuckDB file.
+        data: A table; a folder of OMOP, MEDS or your own exports; or an OMOP DuckDB file.
         out: A new file to write the draft to.
         outcome: The table's outcome column. By default it is guessed.
         study: A shipped spec's name, in place of `data`.
-        **options: `encoding`, `decimal`, `date_format` and `sheet`, as under `data` in a spec.
+        **options: `encoding`, `decimal`, `date_format`, `quoting` and `sheet`, as in a spec.
 
     Returns:
         The draft, as YAML.
@@ -63,19 +66,26 @@ def _draft(
     source: Path, out: str | os.PathLike[str] | None, outcome: str | None, stated: dict[str, str]
 ) -> str:
     name = re.sub(r"[^A-Za-z0-9]+", "-", (Path(out) if out else source).name.split(".")[0])
+
+    def locate(path: Path) -> str:
+        return os.path.relpath(path, Path(out).parent) if out else os.path.abspath(path)
+
     context: dict[str, Any] = {
         "name": name.strip("-")[:60].lower() or "model",
-        "location": os.path.relpath(source, Path(out).parent) if out else os.path.abspath(source),
+        "location": locate(source),
+        "options": stated,
     }
-    if source.is_dir() or source.suffix == ".duckdb":
-        template = "omop"
+    reading = CommandOptions.of(stated)
+    key = next((k for k, a in adapters().items() if a.recognises(source, RecordsData())), None)
+    if key == "omop":
+        template = key
+    elif key:
+        template, context["found"] = "records", survey_events(key, source)
+    elif source.is_dir() and _holds_several_tables(files := data_files(source), reading):
+        template, context["found"] = "records", survey_exports(files, reading, locate)
     else:
-        reading = CommandOptions.of(stated)
-        context |= {
-            "found": survey_table(read_table(source, reading), reading, outcome),
-            "options": stated,
-        }
-        template = "table"
+        raw = read_table(source, reading)
+        template, context["found"] = "table", survey_table(raw, reading, outcome)
     drafts = Environment(
         loader=PackageLoader(__package__, "drafts"),
         undefined=StrictUndefined,
@@ -86,8 +96,15 @@ def _draft(
     return drafts.get_template(f"{template}.yaml.jinja").render(context)
 
 
-def _yaml(value: str | list[str]) -> str:
+def _holds_several_tables(files: list[Path], options: CommandOptions) -> bool:
+    """The parts of one table all have the same columns."""
+    return len({tuple(next(read_pieces(file, options)).cells.column_names) for file in files}) > 1
+
+
+def _yaml(value: str | bool | list[str]) -> str:
     """Text that stays text in YAML, quoted only where it has to be."""
+    if isinstance(value, bool):
+        return json.dumps(value)
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
     is_plain = re.fullmatch(r"[\w./][\w./ =<>'-]*", value) and value.lower() not in ("null", ".")

@@ -1,6 +1,7 @@
 """Spotting a table's other outcomes and event times, by their names and their shape."""
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
 
 import numpy as np
@@ -17,6 +18,12 @@ _OUTCOME = re.compile(
 _EVENT_TIME = re.compile(
     r"^time(?!_in_|_since|_of_day|s_|stamp)|(time|days|months|years)_?(to|until|full)"
     r"|follow_?up|futime|surv(ival)?_?(time|days|months)"
+    r"|^(d|fu|os|pfs|dfs|rfs)[._](time|days|months|years)$"
+)
+_AFTER_THE_STAY = re.compile(
+    r"(^|[._])(s?los|lengthofstay|costs?|charges?|totm?cst|totchg|payments?|drg)($|[._])"
+    r"|length_of_(\w+_)?stay|stay_(length|days|duration)|(time|days)_in_(hospital|icu)"
+    r"|(hospital|icu|bed|vent(ilator)?)_days|^disch(arge)?|total_?(cost|charge)"
 )
 _PAST = re.compile(r"^(prev|prior|past|hist|hx|baseline|fam)|_(hx|history|before)$")
 
@@ -25,6 +32,7 @@ class FutureSign(StrEnum):
     EVENT_TIME = "its name suggests an event time"
     OUTCOME = "its name suggests an outcome"
     TIMED_EVENT = "it behaves like an event whose time is in the table"
+    AFTER_THE_STAY = "known only at discharge; remove this line if you predict then"
 
 
 def future_columns(values: pa.Table) -> dict[str, FutureSign]:
@@ -42,6 +50,13 @@ def future_columns(values: pa.Table) -> dict[str, FutureSign]:
         elif name in flags and any(_ends_follow_up(flags[name], numbers[t]) for t in times):
             found[name] = FutureSign.TIMED_EVENT
     return found
+
+
+def known_at_discharge(names: Iterable[str]) -> dict[str, FutureSign]:
+    """Such as length of stay and costs. Whether they leak depends on when the risk is given."""
+    keys = {name: name_key(name) for name in names}
+    found = (n for n, key in keys.items() if _AFTER_THE_STAY.search(key) and not _PAST.search(key))
+    return dict.fromkeys(found, FutureSign.AFTER_THE_STAY)
 
 
 def _numbers(column: pa.ChunkedArray) -> Floats | None:

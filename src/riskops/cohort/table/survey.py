@@ -7,13 +7,20 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskops.cohort.checks.future_columns import FutureSign, future_columns
+from riskops.cohort.checks.future_columns import FutureSign, future_columns, known_at_discharge
+from riskops.cohort.checks.repeats import is_patient_id
 from riskops.core.errors import DataError
-from riskops.core.expressions import bare_name
+from riskops.core.expressions import as_expression
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.core.names import name_key
-from riskops.core.sql import identifier, literal
-from riskops.sources.tables.columns import first_non_number, infer_column, read_column
+from riskops.core.sql import literal
+from riskops.sources.tables.cells import DOUBTFUL_WORDS
+from riskops.sources.tables.columns import (
+    doubtful_text,
+    first_non_number,
+    infer_column,
+    read_column,
+)
 from riskops.sources.tables.formats import is_text
 from riskops.sources.tables.raw import RawTable
 from riskops.spec.data import FileOptions
@@ -22,6 +29,7 @@ _MISSING_MARKS = ("?", ".", "-", "--")
 _PATIENT = re.compile(r"patient|subject|person|participant|member|mrn|^(rand|pat|pt|p)_?id$")
 _IDENTIFIER = re.compile(r"id$|(^|_)(nbr|no|number|key|mrn)$")
 _CODE = re.compile(r"(^|_)(id|code|cd|type|icd\d*)$")
+_BIRTH = re.compile(r"birth|dob|born")
 _MAX_LEVELS = 12
 
 
@@ -34,6 +42,9 @@ class Survey:
     subject: str | None
     time: str | None
     categorical: list[str]
+    bounded: list[str]
+    """Columns of numbers that also have values such as `>89`."""
+    has_blank_outcomes: bool
     future: Mapping[str, FutureSign]
     outcome: str
     event: str
@@ -47,10 +58,19 @@ def survey_table(raw: RawTable, options: FileOptions, outcome: str | None) -> Su
     text = [column.cast(pa.string()) for column in raw.cells.columns if is_text(column.type)]
     missing = [m for m in _MISSING_MARKS if any(pc.index(c, m).as_py() >= 0 for c in text)]
     options = options.model_copy(update={"missing": tuple(missing)})
-    typed, left_out = {}, {}
+    typed, left_out, bounded = {}, {}, []
     for name in raw.cells.column_names:
         try:
-            typed[name] = read_column(raw, infer_column(raw, name, options, False), options)
+            found = infer_column(raw, name, options, False)
+            if found.kind == "text" and _is_capped(raw, name, options):
+                found = infer_column(raw, name, options, False, "limit")
+                bounded.append(name)
+            typed[name] = read_column(raw, found, options)
+            if doubtful_text(raw, found, typed[name], options):
+                words = (
+                    word for word in DOUBTFUL_WORDS if pc.index(typed[name], word).as_py() >= 0
+                )
+                missing += [word for word in words if word not in missing]
         except DataError as error:
             left_out[name] = str(error.__cause__ or "it cannot be read")
     values, rows = pa.table(typed), raw.cells.num_rows
@@ -61,13 +81,14 @@ def survey_table(raw: RawTable, options: FileOptions, outcome: str | None) -> Su
         for name in typed
         if distinct[name] > rows / 20
         and not typed[name].null_count
-        and (_IDENTIFIER.search(name_key(name)) or _PATIENT.fullmatch(name_key(name)))
+        and (_IDENTIFIER.search(name_key(name)) or is_patient_id(name, typed[name]))
     ]
     subject = next((name for name in keys if _PATIENT.search(name_key(name))), None)
     row_id = next((name for name in keys if distinct[name] == rows and name != subject), None)
     subject = subject or next((n for n in keys if rows / 5 < distinct[n] < rows), None)
-    future = future_columns(values)
-    time = next((name for name in times if name not in future and not typed[name].null_count), None)
+    future = known_at_discharge(n for n in typed if n not in times) | future_columns(values)
+    whole = (name for name in times if name not in future and not typed[name].null_count)
+    time = next((name for name in whole if not _BIRTH.search(name_key(name))), None)
     outcome = _outcome(raw, outcome, distinct, future)
     categorical = []
     for name, column in typed.items():
@@ -81,7 +102,27 @@ def survey_table(raw: RawTable, options: FileOptions, outcome: str | None) -> Su
         elif has_words and first_non_number(raw, name, options):
             left_out[name] = "it mixes numbers with other text"
     event = _event(outcome, typed[outcome])
-    return Survey(missing, row_id, subject, time, categorical, future, outcome, event, left_out)
+    return Survey(
+        missing=missing,
+        id=row_id,
+        subject=subject,
+        time=time,
+        categorical=categorical,
+        bounded=bounded,
+        has_blank_outcomes=typed[outcome].null_count > 0,
+        future=future,
+        outcome=outcome,
+        event=event,
+        left_out=left_out,
+    )
+
+
+def _is_capped(raw: RawTable, name: str, options: FileOptions) -> bool:
+    """Whether it is a quantity but for its bounds. Bands such as `<30` and `>30` are not."""
+    column = infer_column(raw, name, options, False, "missing")
+    return (
+        column.kind == "number" and pc.count_distinct(read_column(raw, column, options)).as_py() > 2
+    )
 
 
 def _holds_codes(column: pa.Array) -> bool:
@@ -112,19 +153,10 @@ def _outcome(
 
 def _event(name: str, column: pa.Array) -> str:
     """A first guess: yes, or 1, or the rarest level that is common enough to name."""
-    quoted = (
-        identifier(name) if not re.fullmatch(r"[A-Za-z]\w*", name) or _is_keyword(name) else name
-    )
+    quoted = as_expression(name)
     counts = sorted(pc.value_counts(column.drop_null()).to_pylist(), key=lambda c: c["counts"])
     levels = [level["values"] for level in counts]
     if not pa.types.is_string(column.type):
         return f"{quoted} = {1 if 0 in levels or not levels else format(levels[0], 'g')}"
     common = [level["values"] for level in counts if level["counts"] >= SMALLEST_COUNT]
     return f"{quoted} = {literal(common[0] if common else 'LEVEL')}"
-
-
-def _is_keyword(name: str) -> bool:
-    try:
-        return bare_name(name) is None
-    except ValueError:
-        return True
