@@ -47,7 +47,7 @@ def cohort(rows, hazard_ratio, rng):
     hazard = 0.025 * np.exp(0.6 * frame.a + 0.4 * frame.b) * hazard_ratio**frame.drug
     ends = np.stack([observed, rng.exponential(1 / hazard), rng.exponential(1 / 0.02, rows)])
     truth = hazard / (hazard + 0.02) * -np.expm1(-5 * (hazard + 0.02))
-    return frame.assign(status=ends.argmin(0), years=ends.min(0), truth=truth)
+    return frame.assign(status=ends.argmin(0), years=ends.min(0), observed=observed, truth=truth)
 
 
 def users_risk(frame, learner, kind, folder):

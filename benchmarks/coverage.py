@@ -13,9 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from riskops.evidence.assess import assess
 from riskops.evidence.predictions import BaselineValues, Flags, Predictions
-from riskops.stats.calibration import logistic_fit
 from riskops.stats.outcomes import Outcomes
-from riskops.stats.performance import Performance
 from riskops.stats.sample import Sample
 
 SIZE = 1500
@@ -64,34 +62,6 @@ def fixed_model(design, runs, rng):
     return {name: np.mean(held) for name, held in hits.items()}
 
 
-def pooled_folds(signal, repeats, runs, rng):
-    """The truth is the AUROC, in the population, of the model fitted to all the rows."""
-
-    def draw(rows):
-        x = np.column_stack([np.ones(rows), rng.normal(size=(rows, 10))])
-        return x, rng.random(rows) < expit(-1.6 + signal * x[:, 1:5].sum(axis=1))
-
-    def fit(x, y):
-        return np.array([term.value for term in logistic_fit(x, y, np.ones(len(y)))])
-
-    def area(x, y, beta):
-        return roc_auc_score(y, x @ beta)
-
-    population, hits = draw(50_000), []
-    for _ in range(runs):
-        (x, y), risk = draw(SIZE), np.empty((repeats, SIZE))
-        for repeat in range(repeats):
-            fold = np.empty(SIZE, dtype=int)
-            fold[np.lexsort((rng.random(SIZE), y))] = np.arange(SIZE) % 5
-            for k in range(5):
-                risk[repeat, fold == k] = expit(x[fold == k] @ fit(x[fold != k], y[fold != k]))
-        rows = np.tile(np.arange(SIZE), repeats)
-        sample = Sample.of(Outcomes.binary(y[rows]), rows)
-        metric = Performance(sample, risk.ravel(), risk.ravel()).comparable["auroc"]
-        hits.append(holds(metric.interval(sample.clusters), area(*population, fit(x, y))))
-    return np.mean(hits)
-
-
 def seconds(work):
     start = time.process_time()
     work()
@@ -109,10 +79,6 @@ def main():
         for name in found["censored"]:
             cells = (f"{shares[name]:.0%}" if name in shares else "" for shares in found.values())
             print(f"| {name} | {' | '.join(cells)} |")
-        for signal in (0.4, 0):
-            for repeats in (1, 5):
-                share = pooled_folds(signal, repeats, options.runs, rng)
-                print(f"AUROC on pooled folds, signal {signal}, {repeats} repeats: {share:.0%}")
     for design in ("binary", "censored") if options.rows else ():
         p = predictions(design, options.rows, rng)
         ours = seconds(lambda p=p: assess(p))

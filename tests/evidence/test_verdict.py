@@ -13,7 +13,7 @@ from riskops.evidence.assess import assess
 from riskops.evidence.curves import compute_plots
 from riskops.evidence.predictions import Levels, Predictions
 from riskops.evidence.risk_groups import RiskGroupData
-from riskops.report.calibration_verdict import groupings, miscalibrated
+from riskops.report.calibration_verdict import miscalibrated
 from riskops.stats.outcomes import Outcomes
 from riskops.stats.sample import Sample
 
@@ -51,7 +51,7 @@ def test_a_perfect_model_with_many_subgroups_is_seldom_called_off():
         rows = simulated(3000, seed)
         sample = Sample.of(Outcomes.binary(rows.y.to_numpy() == 1))
         p = Predictions(sample, rows.risk.to_numpy(), np.zeros(3000, int), subgroups={"g": groups})
-        alarms += bool(miscalibrated(groupings(assess(p))["subgroup"]))
+        alarms += bool(miscalibrated(assess(p))["subgroup"])
     assert alarms <= 2
 
 

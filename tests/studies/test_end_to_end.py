@@ -75,6 +75,7 @@ def test_each_study_from_spec_to_monitor(folder, home, monkeypatch, tmp_path):
     assert len(surgery.baselines) == 3
     assert len(fourier.baselines) == len(fourier.algorithms) == 4
     assert {"harrell_c", "ece"} <= set(fourier.model)
+    assert {"auroc", "ece"} <= set(fourier.horizons["1y"].model)
     for evidence in (vte, ascvd, surgery):
         assert evidence.model["auroc"].estimate > 0.6
 

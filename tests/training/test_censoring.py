@@ -1,8 +1,9 @@
 """A drug that came into use lately, so that its users are all censored early."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from support import benchmark
+from support import benchmark, write_spec
 
 import riskops
 
@@ -33,3 +34,24 @@ def test_evaluation_prefers_the_true_model_and_reports_follow_up():
     assert follow_up.imputed_share == pytest.approx(
         1 - evidence.events / rows.truth.sum(), abs=0.04
     )
+
+
+def test_a_baseline_that_reads_the_drug_is_not_preferred_nor_late_years_called_off(tmp_path):
+    rows = simulation.cohort(8000, 1, np.random.default_rng(1))
+    rows["old"] = np.where(rows.drug, 1 - (1 - rows.truth) ** 3, rows.truth)
+    rows["at"] = pd.Timestamp("2025-01-01") - pd.to_timedelta((rows.observed * 365).round(), "D")
+    text = """
+        data: {time: at}
+        outcome:
+          event: status = 1
+          window: 5y
+          follow_up: {time: years, unit: y}
+          competing: {event: status = 2, time: years}
+        features: [a, b]
+        baseline: {name: old, risk: old}
+        """
+    trained = riskops.train(write_spec(tmp_path, text, rows))
+    assert trained.evidence.difference["auroc"].estimate > 0.01
+    levels = trained.evidence.periods.levels
+    assert [year for year, level in levels.items() if level.model][-1] == "2019"
+    assert levels["2021"].events > 11

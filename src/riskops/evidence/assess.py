@@ -46,7 +46,10 @@ def assess(p: Predictions) -> Evidence:
     evidence = overall(p)
     if not evidence.model:
         return evidence
-    subgroups = {name: _by_level(p, levels) for name, levels in p.subgroups.items()}
+    subgroups = {
+        name: _by_level(p, levels, is_modelled=p.sample.augmented is not None)
+        for name, levels in p.subgroups.items()
+    }
     breakdowns = {
         "follow_up": _follow_up(p.once.sample),
         "fairness": {name: _gaps(p, list(levels.values())) for name, levels in subgroups.items()},
@@ -189,16 +192,28 @@ def _deciles(p: Predictions) -> dict[str, Estimates]:
     }
 
 
-def _by_level(p: Predictions, levels: Levels) -> dict[str, Evidence]:
+def _by_level(p: Predictions, levels: Levels, is_modelled: bool = False) -> dict[str, Evidence]:
     """A level with few patients is not even named: its label may be one patient's own value."""
     sizes = np.bincount(levels.codes[p.repeat == 0], minlength=len(levels.names))
     largest = np.argsort(-sizes, kind="stable")[:MAX_LEVELS]
     found = {
-        levels.names[code]: overall(p[rows])
+        levels.names[code]: _level(p[rows], is_modelled)
         for code in sorted(largest, key=lambda code: natural_order(levels.names[code]))
         if p.sample.count_patients(rows := levels.codes == code) >= SMALLEST_COUNT
     }
     return with_complement_masked(found, p.event)
+
+
+def _level(p: Predictions, is_modelled: bool) -> Evidence:
+    """A level that was hardly followed to the end, such as the latest period, has no metrics.
+
+    The exception is one whose censoring the doubly robust outcomes have modelled.
+    """
+    outcomes = p.sample.outcomes
+    followed = p.sample.count_patients((outcomes.time >= outcomes.window) & ~outcomes.event)
+    if p.sample.is_censored and followed < SMALLEST_COUNT and not is_modelled:
+        return Evidence.model_validate(counts(p.event))
+    return overall(p)
 
 
 def natural_order(label: str) -> list[str]:

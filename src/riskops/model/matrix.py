@@ -1,5 +1,6 @@
 """Features as numbers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
@@ -34,6 +35,12 @@ class Matrix:
     @property
     def width(self) -> int:
         return int(self.dense.shape[1] + (0 if self.sparse is None else self.sparse.shape[1]))
+
+    def beside(self, numbers: Sequence[Floats], codes: Sequence[Ints]) -> Self:
+        """With more dense features: some numbers, and some categories."""
+        kinds = np.arange(len(numbers) + len(codes)) >= len(numbers)
+        dense = np.column_stack([self.dense, *numbers, *codes])
+        return replace(self, dense=dense, categorical=np.append(self.categorical, kinds))
 
     def covariates(self) -> Design:
         """Every feature as numbers, with an indicator for each of a category's commonest levels."""

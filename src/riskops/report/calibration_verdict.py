@@ -41,8 +41,9 @@ def judge_calibration(evidence: Evidence, plots: Plots | None) -> Judgement:
         return Judgement(f"Risks are {fault}: the slope is {slope.estimate:.2f}.", "bad")
     if worst := _worst_decile(plots):
         return Judgement(f"Overall, {rates}; but in one band of risk, {worst}.", "bad")
-    for kind, groups in groupings(evidence).items():
-        if off := miscalibrated(groups):
+    for kind, off in miscalibrated(evidence).items():
+        if off:
+            groups = groupings(evidence)[kind]
             ratios = [groups[name].model["oe_ratio"].estimate for name in off]
             name = off[int(np.abs(np.log(ratios)).argmax())]
             ratio = groups[name].model["oe_ratio"].estimate
@@ -67,10 +68,16 @@ def groupings(evidence: Evidence) -> dict[str, dict[str, Evidence]]:
     }
 
 
-def miscalibrated(groups: dict[str, Evidence]) -> list[str]:
-    """The groups whose O/E is off by more than chance, given how many there are."""
-    ratios = {name: g.model["oe_ratio"] for name, g in groups.items() if "oe_ratio" in g.model}
-    return [name for name, ratio in ratios.items() if _is_off(ratio, len(ratios))]
+def miscalibrated(evidence: Evidence) -> dict[str, list[str]]:
+    """The groups of each kind whose O/E is off by more than chance, given how many there are."""
+    ratios = {
+        kind: {name: g.model["oe_ratio"] for name, g in groups.items() if "oe_ratio" in g.model}
+        for kind, groups in groupings(evidence).items()
+    }
+    count = sum(map(len, ratios.values()))
+    return {
+        kind: [n for n, r in each.items() if _is_off(r, count)] for kind, each in ratios.items()
+    }
 
 
 def _is_off(ratio: Estimate, among: int) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from riskops.evidence.evidence import Evidence
-from riskops.evidence.labels import show_estimate
 from riskops.report.calibration_verdict import Tone, groupings, judge_calibration, miscalibrated
 from riskops.report.contents import ReportContents
 from riskops.stats.estimate import Estimate, simultaneous_z
@@ -27,7 +26,7 @@ def banner(contents: ReportContents) -> Sentence:
     if own.tone == "bad":
         return Sentence("", f"{ranking.text} Its risks are miscalibrated.", "bad")
     elsewhere = (judge_calibration(evidence.external[n], p) for n, (_, p) in contents.sites.items())
-    if own.is_uneven or any(site.tone == "bad" for site in elsewhere):
+    if own.is_uneven or any(site.tone == "bad" or site.is_uneven for site in elsewhere):
         tone: Tone = "bad" if ranking.tone == "bad" else "unsure"
         return Sentence("", f"{ranking.text} Its risks are off for some patients.", tone)
     return ranking
@@ -57,10 +56,6 @@ def conclusions(contents: ReportContents) -> Iterator[Sentence]:
     for name, pair in list(evidence.baselines.items())[1:]:
         if (difference := pair.difference.get("auroc")) and _side(difference, 0) < 0:
             yield Sentence("Another baseline", f"Where it applies, {name} ranks better.", "bad")
-    if evidence.champion and (gap := evidence.champion.difference.get("auroc")):
-        tones: dict[int, Tone] = {1: "good", 0: "unsure", -1: "bad"}
-        text = f"AUROC less that of version {evidence.champion.version}: {show_estimate(gap)}."
-        yield Sentence("Champion", text, tones[_side(gap, 0)])
     yield Sentence("Calibration", *judge_calibration(evidence, contents.plots)[:2])
     for name, metrics in evidence.thresholds.items():
         if {"share_flagged", "sensitivity"} <= metrics.keys():
@@ -93,8 +88,8 @@ def _side(metric: Estimate, value: float) -> int:
 
 def _discrimination(evidence: Evidence) -> Sentence:
     text = (
-        "Of two patients, one with the outcome and one without, it gives the first the higher "
-        f"risk {evidence.model['auroc'].estimate:.0%} of the time."
+        "It ranks a patient with the outcome above one without "
+        f"{evidence.model['auroc'].estimate:.0%} of the time."
     )
     first = next(iter(evidence.baselines.values()), None)
     if first and "auroc" in first.baseline:
@@ -107,6 +102,9 @@ def _discrimination(evidence: Evidence) -> Sentence:
             if first.elsewhere
             else f" The baseline does so {baseline_auroc:.0%} of the time."
         )
+    if evidence.champion and (gap := evidence.champion.difference.get("auroc")):
+        how = {1: "better", 0: "not clearly different", -1: "worse"}[_side(gap, 0)]
+        text += f" Against the champion it is {how} ({gap.estimate:+.3f})."
     return Sentence("Discrimination", text, headline(evidence).tone)
 
 
@@ -123,7 +121,7 @@ def _subgroups(evidence: Evidence) -> Sentence:
     gaps = {n: g.difference["auroc"] for n, g in estimable.items() if "auroc" in g.difference}
     limit = simultaneous_z(len(gaps))
     below_baseline = [name for name, gap in gaps.items() if gap.estimate < -limit * gap.error()]
-    off = miscalibrated(estimable)
+    off = miscalibrated(evidence)["subgroup"]
     for fault, names in (
         ("The baseline is better", below_baseline),
         ("Risks are miscalibrated", off),

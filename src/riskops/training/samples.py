@@ -18,5 +18,11 @@ def sample_of(
     if not sample.is_censored:
         return sample
     taken = dataset.rows.take(rows)
-    features = Encoding.of(dataset.plan.features, taken).matrix(taken).covariates()
-    return doubly_robust(sample, features, risks)
+    # A baseline or another version may read what marks the censored, though the model does not.
+    risks = list(risks)
+    groups = [
+        group.read(taken.values).combine_chunks().dictionary_encode().indices.to_numpy()
+        for group in dataset.plan.subgroups
+    ]
+    matrix = Encoding.of(dataset.plan.features, taken).matrix(taken).beside(risks, groups)
+    return doubly_robust(sample, matrix.covariates(), risks)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from riskops.artifact.bundle import Bundle
-from riskops.core.errors import RiskopsError
+from riskops.core.errors import DataError, RiskopsError
 from riskops.core.findings import Finding, FindingCode
 from riskops.core.masking import is_small
 from riskops.core.settings import Settings
@@ -50,6 +50,8 @@ def stored_version(version: Version, bundle: Bundle) -> StoredVersion:
 
 def in_same_data(bundle: Bundle, study: Study, settings: Settings) -> Study:
     """A version's own cohort and variables, in the source of another's study."""
+    if type(bundle.spec.data) is not type(study.spec.data):
+        raise DataError("they read different kinds of source.")
     spec = bundle.spec.changed(data=study.spec.data)
     if bundle.model.plan == study.dataset.plan and all(
         getattr(spec, key) == getattr(study.spec, key) for key in ("cohort", "concepts", "outcome")

@@ -179,8 +179,8 @@ def evaluate(
 def _allowing_for_censoring(p: Predictions) -> Sample:
     """The risks, the baselines and the groups are all the features that there are."""
     numbers = [p.risk, *(baseline.points for baseline in p.baselines)]
-    columns = [*numbers, *(levels.codes for levels in p.subgroups.values())]
-    matrix = Matrix(np.column_stack(columns), np.arange(len(columns)) >= len(numbers))
+    nothing = Matrix(np.empty((len(p.risk), 0)), np.empty(0, dtype=bool))
+    matrix = nothing.beside(numbers, [levels.codes for levels in p.subgroups.values()])
     return doubly_robust(p.sample, matrix.covariates(), [p.risk, *(b.risk for b in p.baselines)])
 
 
