@@ -1,7 +1,8 @@
-# The same cohort with a one-year window, for the one-year ROC curve and calibration error.
+# The same cohort with a one-year window, for a model that is fitted to the first year alone.
 extends: fourier.yaml
 name: fourier-1y
 description: Cardiovascular death, heart attack or stroke in one year, in known arterial disease.
 
 outcome:
   window: 1y
+  horizons: []

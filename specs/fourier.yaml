@@ -78,6 +78,7 @@ outcome:
   type: time_to_event
   event: [heart_attack, stroke, cardiovascular_death]
   window: 3y
+  horizons: [1y]
   competing: none                          # as in the paper, other deaths end follow-up
 
 features: [age, sex, race, current_smoker, egfr, "days_*", "had_*", "takes_*", "lab_*", "has_*", "dx_*", "rx_*"]
