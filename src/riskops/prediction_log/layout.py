@@ -15,11 +15,15 @@ from riskops.model.encoding import one_batch
 _SPARSE = pa.map_(pa.int32(), pa.float64())
 _CODEC = pa.Codec("zstd", 1)
 _MERGED = 500
+_EARLIER = {b"holds": b"earlier risk"}
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The columns are the dense features, then the subgroups, then the sparse features."""
+    """The columns are the dense features, then the subgroups, then the sparse features.
+
+    After them, marked by `_EARLIER`, are any risks by earlier horizons.
+    """
 
     schema: pa.Schema
     subgroups: list[str]
@@ -39,8 +43,11 @@ class Layout:
         return pa.concat_tables([*merged, pa.Table.from_batches(waiting, self.schema)])
 
     def columns(self, table: pa.Table) -> dict[str, pa.Array]:
-        """`variables`, `subgroups` and `sparse`, as the reader gives them."""
+        """`variables`, `subgroups`, `sparse` and any like `risk_1y`, as the reader gives them."""
         arrays = [column.combine_chunks() for column in table.columns]
+        marked = [field.name for field in self.schema if field.metadata == _EARLIER]
+        earlier = dict(zip(marked, arrays[len(arrays) - len(marked) :], strict=True))
+        del arrays[len(arrays) - len(marked) :]
         if self.sparse:
             coded = arrays.pop()
             names = pa.array(self.sparse).take(coded.keys)
@@ -48,7 +55,7 @@ class Layout:
         else:
             sparse = pa.nulls(len(table), pa.map_(pa.string(), pa.float64()))
         dense = len(arrays) - len(self.subgroups)
-        return {
+        return earlier | {
             "subgroups": _struct(arrays[dense:], self.subgroups, len(table)),
             "variables": _struct(arrays[:dense], self.schema.names[:dense], len(table)),
             "sparse": sparse,
@@ -61,6 +68,9 @@ def variables_of(model: RiskModel, rows: Rows) -> pa.RecordBatch:
         table = table.append_column(group.name, group.read(rows.values))
     if rows.sparse is not None:
         table = table.append_column("sparse", _as_maps(rows.sparse))
+    if model.horizons:
+        for name, risk in model.score(rows).earlier.items():
+            table = table.append_column(pa.field(name, pa.float64(), metadata=_EARLIER), [risk])
     return one_batch(table)
 
 
