@@ -45,3 +45,22 @@ def postgres():
 
     with postgres_server() as uri:
         yield uri
+
+
+@pytest.fixture
+def log_uri(postgres):
+    """An empty PostgreSQL database."""
+    import psycopg
+
+    name = f"log_{os.urandom(6).hex()}"
+    with psycopg.connect(postgres, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+    return f"{postgres.rpartition('/')[0]}/{name}"
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def backend(request, monkeypatch):
+    """Runs a test with the log, the keys and the alerts in each kind of database."""
+    if request.param == "postgresql":
+        monkeypatch.setenv("RISKOPS_LOG_URI", request.getfixturevalue("log_uri"))
+    return request.param

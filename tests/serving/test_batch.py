@@ -1,3 +1,5 @@
+import shutil
+
 import pandas as pd
 import psycopg
 import pytest
@@ -71,17 +73,26 @@ def test_a_late_fault_leaves_the_old_output(bundle, spoilt, tmp_path):
     assert sorted(file.name for file in tmp_path.iterdir()) == ["home", "risks.csv", "spoilt.csv"]
 
 
-def test_a_table_gets_all_or_nothing_and_no_duplicates(bundle, spoilt, postgres):
+def test_a_table_gets_all_or_nothing_and_no_duplicates(bundle, records, spoilt, postgres):
     approved(bundle)
     with psycopg.connect(postgres, autocommit=True) as server:
         server.execute("CREATE DATABASE batch")
     url = f"{postgres.rpartition('/')[0]}/batch"
     for day in ("2024-01-05", "2024-01-06", "2024-01-05"):
         riskops.predict("test", out=url, table="Risks; --", as_of=day)
+    riskops.predict("test", out=url, table="Risks; --", as_of="2024-01-07", since="2024-01-04")
+    riskops.predict("test", out=url, table="Risks; --", as_of="2024-01-04")
+    approved(records)
+    written = 0
+    for seed in (1, 2):
+        shutil.rmtree(inbox := spoilt.parent / "inbox", ignore_errors=True)
+        riskops.synth(inbox, 60, form="meds", seed=seed)
+        written += [riskops.predict("records", inbox, url, table="inbox").rows for _ in "12"][0]
     with pytest.raises(DataError, match="row 1401"):
         riskops.predict("test", spoilt, url, table="Risks; --")
     with psycopg.connect(url, autocommit=True) as database:
         held = database.execute('SELECT prediction_id, risk FROM "Risks; --"').fetchall()
+        assert database.execute("SELECT count(*) FROM inbox").fetchone() == (written,)
         database.execute("CREATE TABLE patients (id text)")
     log = PredictionLog().read("test", 1).to_pydict()
     assert sorted(held) == sorted(zip(log["prediction_id"], log["risk"], strict=True))

@@ -6,7 +6,8 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from select import select
 from typing import get_args
 from unittest import mock
 
@@ -173,7 +174,8 @@ def test_warns_of_a_short_history_and_of_strange_codes(site):
 def test_keys_are_hashed_scoped_and_revocable(site):
     assert site.predict("test", ROW, key=None)[0] == site.predict("test", ROW, key="x")[0] == 401
     key = add_key("ward", ["test"])
-    assert key not in (site.home / "private/secrets/keys.json").read_text()
+    stored = b"".join(file.read_bytes() for file in site.home.glob("private/secrets/keys.db*"))
+    assert b"ward" in stored and key.encode() not in stored
     assert site.predict("records", ROW, key=key)[0] == 403
     listed = requests.get(f"{site.url}/models", headers={"Authorization": f"Bearer {key}"}).json()
     assert [model["name"] for model in listed["models"]] == ["test"]
@@ -258,14 +260,20 @@ def test_limits_and_overload_are_refused_quickly(site):
     assert (
         requests.post(f"{site.url}/models/test/predict", chunks, headers=SIGNED).status_code == 413
     )
-    held = []
-    try:
-        while site.predict("test", ROW)[0] != 503:
-            held.append(announce(site, limits.MAX_BYTES))
-            assert len(held) < 100
-    finally:
-        [connection.close() for connection in held]
-    wait_until(lambda: all(site.predict("test", ROW)[0] == 200 for _ in range(10)))
+    with ExitStack() as stack:
+        for _ in range(20):  # Uploads that have stalled hold only what they have sent.
+            stack.enter_context(closing(announce(site, limits.MAX_BYTES)))
+        assert all(site.predict("test", *[ROW] * 600)[0] == 200 for _ in range(3))
+        other, status = add_key("other"), 200
+        for _ in range(20):
+            upload = stack.enter_context(closing(announce(site, limits.MAX_BYTES)))
+            with suppress(OSError):
+                upload.send(b" " * (limits.MAX_BYTES - 1))
+            if select([upload.sock], [], [], 0.1)[0]:
+                status = upload.getresponse().status
+                break
+        assert status == 503
+        assert all(site.predict("test", *[ROW] * 600, key=other)[0] == 200 for _ in range(3))
 
 
 def test_metrics_hold_nothing_that_a_caller_wrote(site):

@@ -1,5 +1,6 @@
 """Commands that run the registry."""
 
+import time
 from contextlib import suppress
 from typing import Annotated
 
@@ -7,7 +8,6 @@ import typer
 
 import riskops
 from riskops.cli.output import note
-from riskops.core.errors import RiskopsError
 from riskops.core.settings import Settings
 
 commands = typer.Typer()
@@ -25,8 +25,6 @@ def up(
     trends_port: Port = 8002,
 ) -> None:
     """Run the registry's UI, the endpoints and the monitor together, on loopback."""
-    from riskops.core.processes import first_to_stop
-
     note("Starting the servers")
     ports = (registry_port, port, monitor_port, trends_port)
     with suppress(KeyboardInterrupt), riskops.up(*ports) as running:
@@ -34,8 +32,8 @@ def up(
             note(f"{name + ':':<11}{url}")
         note(f"The endpoints' key is in {running.key_file or 'RISKOPS_API_KEY'}.")
         note(f"{_SIGN_IN}\nPress Ctrl-C to stop.")
-        name = first_to_stop(running.processes)
-        raise RiskopsError(f"The {name.lower()} stopped, so the other servers were stopped too.")
+        while True:
+            time.sleep(3600)
 
 
 @commands.command()

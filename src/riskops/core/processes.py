@@ -1,20 +1,28 @@
 """Running a server as a child process that does not outlive its parent's block."""
 
 import http.client
+import logging
 import os
 import signal
 import socket
 import sys
+import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
-from subprocess import DEVNULL, Popen, TimeoutExpired
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 from riskops.core.errors import RiskopsError
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 180
 _STOP_SECONDS = 15
+_MAX_PAUSE_SECONDS = 60
+_GRACE_SECONDS = 5
+# It sits in the server's process group. Its input ends when we do, however we end.
+_GUARD = f"trap '' TERM; read _; kill -TERM 0; sleep {_GRACE_SECONDS}; kill -KILL 0"
+
+Server = AbstractContextManager[Popen[bytes]]
 
 
 def free_port() -> int:
@@ -31,11 +39,50 @@ def listen(title: str, host: str, port: int) -> socket.socket:
         raise RiskopsError(f"{title} cannot listen on {host}:{port}: {reason}.") from None
 
 
-def first_to_stop(processes: Mapping[str, Popen[bytes]]) -> str:
-    """Wait until one of the processes has ended, and give its name."""
-    while not (ended := [name for name, each in processes.items() if each.poll() is not None]):
-        time.sleep(0.2)
-    return ended[0]
+def stop_with_parent() -> None:
+    """For a worker that has left its server's process group, as BentoML's do."""
+    parent = os.getppid()
+
+    def wait() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(_GRACE_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+class Supervised:
+    """A server that is started again whenever it dies. Only its first start can raise."""
+
+    def __init__(self, title: str, start: Callable[[], Server]) -> None:
+        self._title, self._start = title, start
+        self._stack, self._stopping = ExitStack(), threading.Event()
+        self._thread = threading.Thread(target=self._keep_running, daemon=True)
+
+    def __enter__(self) -> "Supervised":
+        self.process = self._stack.enter_context(self._start())
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self._thread.join()
+        self._stack.close()
+
+    def _keep_running(self) -> None:
+        log, pause = logging.getLogger(__name__), 0.2
+        while not self._stopping.wait(pause):
+            if self.process.poll() is None:
+                continue
+            log.error("%s stopped, and is being started again.", self._title)
+            self._stack.close()
+            try:
+                self.process, pause = self._stack.enter_context(self._start()), 0.2
+            except (RiskopsError, OSError) as error:
+                log.error("%s", error)
+                pause = min(2 * pause, _MAX_PAUSE_SECONDS)
 
 
 @contextmanager
@@ -50,6 +97,13 @@ def running_server(
     """Yield the process once the path `ready` answers; stop it and its children afterwards."""
     listen(title, host, port).close()
     process = Popen(command, env=environment, stdin=DEVNULL, stdout=sys.__stderr__, process_group=0)
+    guard = Popen(
+        ["/bin/sh", "-c", _GUARD],
+        stdin=PIPE,
+        stdout=DEVNULL,
+        stderr=DEVNULL,
+        process_group=process.pid,
+    )
     try:
         deadline = time.monotonic() + _START_SECONDS
         while not _answers(LOOPBACK if host == "0.0.0.0" else host, port, ready):
@@ -64,6 +118,7 @@ def running_server(
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+        guard.communicate()
 
 
 def _answers(host: str, port: int, path: str) -> bool:

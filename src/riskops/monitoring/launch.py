@@ -1,13 +1,9 @@
 """The monitor's servers, as child processes."""
 
 import sys
-from contextlib import AbstractContextManager
-from subprocess import Popen
 
-from riskops.core.processes import LOOPBACK, running_server
+from riskops.core.processes import LOOPBACK, Server, running_server
 from riskops.core.settings import Settings
-
-Server = AbstractContextManager[Popen[bytes]]
 
 
 def trends_server(port: int, settings: Settings) -> Server:

@@ -1,27 +1,25 @@
-"""What happened to a patient. It belongs to an episode: a row's id and index time."""
+"""Messages about what happened to a patient. Every one is kept."""
 
-import sqlite3
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
+from riskops.core.clock import now_micros, to_micros
 from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
-from riskops.core.timestamps import DAY
-from riskops.prediction_log.database import micros, now
+from riskops.core.timestamps import DAY, to_local
+from riskops.prediction_log.database import Transaction, select_among
+from riskops.prediction_log.episodes import named_episodes
 
-# An outcome that is sent again changes nothing, and a field that is left out keeps its value.
-_RECORD = """
-INSERT INTO outcomes VALUES (:model, :episode, :outcome, :time, :treated, :now, :caller)
-ON CONFLICT DO UPDATE SET
-    outcome = coalesce(:outcome, outcome),
-    time = iif(coalesce(:outcome, outcome) IS outcome, coalesce(:time, time), :time),
-    treated = coalesce(:treated, treated), recorded_at = :now, caller = :caller
-WHERE (coalesce(:outcome, outcome), coalesce(:time, time), coalesce(:treated, treated))
-    IS NOT (outcome, time, treated)
+_INSERT = """
+INSERT INTO outcome_messages (model, id, episode, index_time, outcome, time, treated, correction,
+    recorded_at, caller) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 """
+_BY_KEY = "SELECT prediction_id, model, id, episode FROM predictions WHERE prediction_id IN ({})"
+_BY_ID = "SELECT id, episode, index_time FROM predictions WHERE model = ? AND id IN ({})"
 
 
 def _id_text(value: object) -> object:
@@ -49,6 +47,9 @@ class Outcome(Frozen):
         None, description="When it happened; for `none`, when the patient was last known well."
     )
     treated: StrictBool | None = Field(None, description="Treated because of the flag?")
+    correction: StrictBool = Field(
+        False, description="Replace what was sent before. Otherwise the earliest event stands."
+    )
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -56,39 +57,54 @@ class Outcome(Frozen):
             raise ValueError("Give either `id` or `prediction_id`.")
         if self.outcome is None and (self.treated is None or self.time):
             raise ValueError("Give `outcome` (event, competing or none), or `treated` alone.")
-        if self.time and micros(self.time) > now() + DAY:  # A day's grace covers any time zone.
+        if (
+            self.time and to_micros(self.time) > now_micros() + DAY
+        ):  # A day's grace covers any time zone.
             raise ValueError("`time` is in the future.")
         return self
 
 
 def record(
-    database: sqlite3.Connection, model: str, outcomes: Sequence[Outcome], caller: str
+    db: Transaction, model: str, outcomes: Sequence[Outcome], caller: str, zone: str | None
 ) -> list[int]:
-    unmatched = []
+    """Store them all, and give the positions of those that match no prediction yet."""
+    keys = {sent.prediction_id for sent in outcomes} - {None}
+    by_key = {key: who for key, name, *who in select_among(db, _BY_KEY, keys) if name == model}
+    by_id: dict[str, dict[str, int | None]] = defaultdict(dict)
+    for id_, episode, time in select_among(db, _BY_ID, {o.id for o in outcomes} - {None}, model):
+        by_id[id_][episode] = time
+    on_clock, now = _clock(db, model, outcomes, zone), now_micros()
+    unmatched, messages = [], []
     for position, sent in enumerate(outcomes):
-        episodes = _episodes(database, model, sent)
-        if len(episodes) > 1:
+        index_time = on_clock(sent.index_time)
+        if sent.id is None:
+            id_, episode = by_key.get(sent.prediction_id, (None, sent.prediction_id))
+            found = [str(episode)] * (sent.prediction_id in by_key)
+        else:
+            found = named_episodes(by_id[sent.id], index_time)
+            id_, episode = sent.id, found[0] if len(found) == 1 else None
+        if len(found) > 1:
             raise DataError(
                 f"Outcome {position + 1}: that id was scored at several index times. "
                 "Add `index_time`, or give `prediction_id`."
             )
-        if not episodes:
+        if not found:
             unmatched.append(position)
-            continue
-        stated = {"outcome": sent.outcome, "time": sent.time and micros(sent.time)}
-        own = {"model": model, "episode": episodes[0], "now": now(), "caller": caller}
-        database.execute(_RECORD, stated | own | {"treated": sent.treated})
+        stated = (sent.outcome, on_clock(sent.time), sent.treated, sent.correction)
+        messages.append((model, id_, episode, index_time, *stated, now, caller))
+    db.executemany(_INSERT, messages)
     return unmatched
 
 
-def _episodes(database: sqlite3.Connection, model: str, sent: Outcome) -> list[str]:
-    column, key = ("prediction_id", sent.prediction_id) if sent.id is None else ("id", sent.id)
-    query = f"SELECT DISTINCT episode, index_time FROM predictions WHERE model = ? AND {column} = ?"
-    found = database.execute(query, (model, key)).fetchall()
-    if sent.index_time:
-        wanted = micros(sent.index_time)
-        # A date with no time of day may have been placed at the end of that day.
-        found = [each for each in found if each[1] in (wanted, None)] or [
-            each for each in found if not wanted % DAY and each[1] == wanted + DAY - 1
-        ]
-    return list({episode for episode, _ in found})
+def _clock(
+    db: Transaction, model: str, outcomes: Sequence[Outcome], zone: str | None
+) -> Callable[[datetime | None], int | None]:
+    """What puts a time on the clock that the model's index times are on."""
+    times = (time for sent in outcomes for time in (sent.time, sent.index_time))
+    if zone is None and any(time and time.tzinfo for time in times):
+        query = "SELECT time_zone FROM layouts WHERE model = ? ORDER BY version DESC LIMIT 1"
+        (zone,) = db.execute(query, [model]).fetchone() or (None,)
+        query = "SELECT index_time FROM predictions WHERE model = ? ORDER BY cursor DESC LIMIT 1"
+        if zone is None and db.execute(query, [model]).fetchone() == (None,):
+            zone = "UTC"  # Its windows open at the time of logging.
+    return lambda time: None if time is None else to_micros(to_local(time, zone))

@@ -1,8 +1,7 @@
-"""Writing to the log, reading it and pruning it."""
+"""Writing to the log, and reading it."""
 
 import json
 import os
-import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -12,21 +11,38 @@ import orjson
 import pyarrow as pa
 
 from riskops.artifact.bundle import Bundle
+from riskops.core.clock import now_micros, to_micros
 from riskops.core.durations import DAY
 from riskops.core.settings import Settings
 from riskops.model.risk_model import Scores
-from riskops.prediction_log.database import FORMAT, MIGRATIONS, LogDatabase, micros, now
+from riskops.prediction_log.changes import LogChanges
+from riskops.prediction_log.database import Transaction, open_database
 from riskops.prediction_log.layout import pack, variables_of
 from riskops.prediction_log.outcomes import Outcome, record
-from riskops.prediction_log.reading import read_entries
+from riskops.prediction_log.pruning import prune_log
+from riskops.prediction_log.reading import SELECT_ENTRIES, entries_table
+from riskops.prediction_log.schema import IS_VOID, LOG_SCHEMA
+from riskops.prediction_log.voids import Void, add_void, list_voids
 from riskops.registry.client import Version
 
-_INSERT = f"INSERT INTO predictions VALUES (NULL{', ?' * 17}, 0)"
-_EARLIER = """
-SELECT prediction_id, risk FROM predictions INDEXED BY by_id WHERE model = ? AND id = ?
-AND version = ? AND episode = ? AND caller = ? AND champion_prediction_id IS ? AND NOT superseded
+_INSERT = f"""
+INSERT INTO predictions (prediction_id, model, version, logged_at, caller, champion_prediction_id,
+    episode, id, subject, index_time, risk, flags, baseline, in_cohort, not_scorable, batch,
+    position) VALUES (?{", ?" * 16})
 """
-_EXPIRED = "logged_at < :limit AND coalesce(index_time, 0) < :limit AND model = :model"
+_INSERT_BATCH = """
+INSERT INTO batches (rows, kept, size, variables) VALUES (?, ?, ?, ?) RETURNING batch
+"""
+_EARLIER = f"""
+SELECT prediction_id, risk FROM predictions p WHERE model = ? AND id = ? AND version = ?
+AND episode = ? AND caller = ? AND coalesce(champion_prediction_id, '') = ? AND superseded = 0
+AND NOT {IS_VOID}
+"""
+_READ = f"""{SELECT_ENTRIES}
+WHERE cursor > ? AND cursor <= ? AND model || '' = ? AND version = ? AND logged_at >= ?
+    AND superseded = 0 AND (? = 1 OR not_scorable IS NULL)
+ORDER BY cursor LIMIT ?
+"""
 
 
 @dataclass(frozen=True)
@@ -46,7 +62,8 @@ class PredictionLog:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = Settings.resolve(settings)
-        self._database = LogDatabase(self._settings)
+        self._database = open_database(LOG_SCHEMA, self._settings)
+        self.changes = LogChanges(self._database)
         self._described: set[Version] = set()
 
     def close(self) -> None:
@@ -66,7 +83,7 @@ class PredictionLog:
         With `once`, an episode that this caller has had scored is not added again, unless its
         risk has changed: then the new entry supersedes the old.
         """
-        rows, size, moment = scores.rows, len(scores.risk), now()
+        rows, size, moment = scores.rows, len(scores.risk), now_micros()
         if not size:
             return []
         variables = variables_of(bundle.model, rows)
@@ -87,13 +104,13 @@ class PredictionLog:
         flags = [orjson.dumps(names).decode() for names in scores.flag_names]
         results = list(zip(risks, flags, baselines, inside, strict=True))
         links = [each.prediction_id for each in champions] if champions else [None] * size
-        with self._database.transaction() as database:
+        with self._database.transaction(alone=once) as database:
             new = range(size) if not once else _unlogged(database, version, logged, links, risks)
             if version not in self._described:
                 _describe(database, version, bundle, variables.schema)
             if new:
-                query = "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?)"
-                batch = database.execute(query, (size, len(new), *pack(variables))).lastrowid
+                packed = (size, len(new), *pack(variables))
+                ((batch,),) = database.execute(_INSERT_BATCH, packed).fetchall()
                 entries = (
                     (*_heading(logged[i], version, moment, links[i]), *results[i], None, batch, i)
                     for i in new
@@ -106,13 +123,13 @@ class PredictionLog:
         self, version: Version, champions: Sequence[Logged], reason: str, once: bool = False
     ) -> None:
         """Record that a challenger could not score what the champion did, and why."""
-        moment = now()
+        moment = now_micros()
         rest = (None, "[]", None, None, reason, None, None)
         entries = [
             _heading(_beside(champion, key), version, moment, champion.prediction_id) + rest
             for champion, key in zip(champions, _new_ids(len(champions), moment), strict=True)
         ]
-        with self._database.transaction() as database:
+        with self._database.transaction(alone=once) as database:
             for entry, champion in zip(entries, champions, strict=True):
                 if not (once and _earlier(database, version, champion, champion.prediction_id)[0]):
                     database.execute(_INSERT, entry)
@@ -130,17 +147,18 @@ class PredictionLog:
     ) -> pa.Table:
         """A version's predictions, oldest first: those logged from `since`, past cursor `after`.
 
-        Times are UTC, and `index_time` is the time of logging where the row had none. Predictions
-        with one `episode` share an outcome: `event`, `competing`, `none`, or null while unknown.
+        `index_time` is the time of logging, in UTC, where the row had none. Predictions with one
+        `episode` share an outcome: `event`, `competing`, `none`, or null while unknown. `judged`
+        marks the one of them that the monitor uses, and `voided` those that it leaves out.
         A challenger's `champion_prediction_id` names the answer that the caller was given.
         With `variables`, there are structs `subgroups` and `variables` (the dense features) and a
         map `sparse` of the others that are not zero. `unscored` adds a challenger's failures.
         """
-        start = micros(since) if since else 0
+        last = self._database.last_settled("predictions", "cursor")
+        which = (after, last, name, version, to_micros(since) if since else 0, unscored)
         with self._database.transaction(write=False) as database:
-            return read_entries(
-                database, (name, version), start, after, limit or -1, variables, unscored
-            )
+            entries = database.execute(_READ, (*which, limit or last)).fetchall()
+            return entries_table(database, (name, version), entries, variables)
 
     def versions(self, name: str) -> list[int]:
         """The versions of a model that have ever logged a risk."""
@@ -148,55 +166,36 @@ class PredictionLog:
         with self._database.transaction(write=False) as database:
             return [version for (version,) in database.execute(query, (name,))]
 
-    def record_outcomes(self, name: str, outcomes: Sequence[Outcome], caller: str) -> list[int]:
-        """Store outcomes, and give the positions of those that match no prediction."""
+    def record_outcomes(
+        self, name: str, outcomes: Sequence[Outcome], caller: str, time_zone: str | None = None
+    ) -> list[int]:
+        """Store outcomes, and give the positions of those that wait for their prediction.
+
+        `time_zone` is the model's. By default it is that of the last version to log a risk.
+        """
         with self._database.transaction() as database:
-            return record(database, name, outcomes, caller)
+            return record(database, name, outcomes, caller, time_zone)
+
+    def void(self, name: str, first: datetime, last: datetime, reason: str, user: str) -> Void:
+        """Take what was logged from `first` to `last` out of the monitor's figures."""
+        with self._database.transaction(alone=True) as database:
+            return add_void(database, name, (to_micros(first), to_micros(last)), reason, user)
+
+    def voids(self, name: str) -> list[Void]:
+        with self._database.transaction(write=False) as database:
+            return list_voids(database, name)
 
     def check(self) -> None:
         """Raise LogError unless the log can be written."""
-        with self._database.transaction() as database:
-            database.execute(f"PRAGMA user_version = {FORMAT}")
+        self._database.check()
+
+    def checkpoint(self) -> None:
+        """Do housekeeping that would otherwise fall to a writer."""
+        self._database.checkpoint()
 
     def prune(self, retention: timedelta) -> None:
-        """Delete what is older than `retention`, but nothing whose outcome window is open.
-
-        A backup that an upgrade made goes too, once all that it holds is that old.
-        """
-        for backup in MIGRATIONS.backups(self._settings):
-            if now() / 1e6 - backup.stat().st_mtime > retention.total_seconds():
-                backup.unlink(missing_ok=True)
-        query = "SELECT model, max(window_days) FROM layouts GROUP BY model"
-        with self._database.transaction(write=False) as database:
-            windows = database.execute(query).fetchall()
-        for model, days in windows:
-            limit = now() - max(retention, days * DAY) // timedelta(microseconds=1)
-            while self._prune_some({"model": model, "limit": limit}):
-                pass
-
-    def _prune_some(self, which: dict[str, Any]) -> bool:
-        """In short transactions, so that predictions are not kept waiting."""
-        with self._database.transaction(write=False) as database:
-            query = (
-                f"SELECT cursor, batch, episode, id FROM predictions WHERE {_EXPIRED} LIMIT 5000"
-            )
-            expired = database.execute(query, which).fetchall()
-        with self._database.transaction() as database:
-            database.executemany(
-                "DELETE FROM predictions WHERE cursor = ?", [each[:1] for each in expired]
-            )
-            database.executemany(
-                "UPDATE batches SET kept = kept - 1 WHERE batch = ?", [e[1:2] for e in expired]
-            )
-            database.executemany(
-                "DELETE FROM batches WHERE batch = ? AND kept <= 0", {e[1:2] for e in expired}
-            )
-            database.executemany(
-                "DELETE FROM outcomes WHERE model = ?1 AND episode = ?2 AND NOT EXISTS "
-                "(SELECT 1 FROM predictions WHERE model = ?1 AND id = ?3 AND episode = ?2)",
-                {(which["model"], *each[2:]) for each in expired},
-            )
-        return bool(expired)
+        """Delete what is older than `retention`, but nothing whose outcome window is open."""
+        prune_log(self._database, retention, self._settings)
 
 
 def _new_ids(count: int, moment: int) -> list[str]:
@@ -214,26 +213,26 @@ def _heading(entry: Logged, version: Version, moment: int, link: str | None) -> 
     return (entry.prediction_id, version.name, version.number, moment, entry.caller, link, *whose)
 
 
-def _describe(
-    database: sqlite3.Connection, version: Version, bundle: Bundle, schema: pa.Schema
-) -> None:
+def _describe(database: Transaction, version: Version, bundle: Bundle, schema: pa.Schema) -> None:
     groups = [group.name for group in bundle.model.plan.subgroups]
-    layout = (schema.serialize(), json.dumps(groups), json.dumps(bundle.model.encoding.sparse))
+    sparse, days = json.dumps(bundle.model.encoding.sparse), bundle.spec.outcome.window / DAY
+    layout = (schema.serialize().to_pybytes(), json.dumps(groups), sparse)
     database.execute(
-        "INSERT OR IGNORE INTO layouts VALUES (?, ?, ?, ?, ?, ?)",
-        (version.name, version.number, bundle.spec.outcome.window / DAY, *layout),
+        "INSERT INTO layouts VALUES (?, ?, ?, ?, ?, ?, ?) "
+        "ON CONFLICT (model, version) DO UPDATE SET time_zone = excluded.time_zone",
+        (version.name, version.number, days, *layout, bundle.model.plan.time_zone),
     )
 
 
 def _earlier(
-    database: sqlite3.Connection, version: Version, entry: Logged, link: str | None
+    database: Transaction, version: Version, entry: Logged, link: str | None
 ) -> tuple[str | None, float | None]:
-    which = (version.name, entry.id, version.number, entry.episode, entry.caller, link)
+    which = (version.name, entry.id, version.number, entry.episode, entry.caller, link or "")
     return database.execute(_EARLIER, which).fetchone() or (None, None)
 
 
 def _unlogged(
-    database: sqlite3.Connection,
+    database: Transaction,
     version: Version,
     logged: list[Logged],
     links: Sequence[str | None],
@@ -249,8 +248,8 @@ def _unlogged(
         new.append(i)
         if key:
             database.execute(
-                "UPDATE predictions SET superseded = 1 WHERE model = ?1 AND id = ?2 "
-                "AND ?3 IN (prediction_id, champion_prediction_id)",
+                "UPDATE predictions SET superseded = 1 WHERE model = ? AND id = ? "
+                "AND ? IN (prediction_id, champion_prediction_id)",
                 (version.name, entry.id, key),
             )
     return new

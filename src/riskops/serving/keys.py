@@ -4,18 +4,24 @@ import hashlib
 import os
 import re
 import secrets
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
-from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from riskops.core.errors import RiskopsError, did_you_mean
-from riskops.core.files import write_private
 from riskops.core.frozen import Frozen
+from riskops.core.migrations import Migrations
 from riskops.core.settings import VARIABLES, Settings
+from riskops.prediction_log.database import DatabaseSchema, Transaction, open_database
 
+KEY_SCHEMA = DatabaseSchema(
+    "The keys",
+    Migrations("keys", Path(__file__).with_name("migrations"), ("api_keys",)),
+    ("secrets", "keys.db"),
+)
 FROM_ENVIRONMENT = VARIABLES["api_key"]
 BATCH = "daily batch"
 """Two callers in the log whose names no stored key can take."""
@@ -54,7 +60,8 @@ def require_strong(settings: Settings) -> None:
 
 class KeyStore:
     def __init__(self, settings: Settings) -> None:
-        self._file = settings.private_folder("secrets") / "keys.json"
+        self._database = open_database(KEY_SCHEMA, settings)
+        self._import(KEY_SCHEMA.file(settings).with_name("keys.json"), settings)
         secret = (settings.api_key or "").strip()
         self.from_settings = (
             {digest(os.fsencode(secret)): Key(name=FROM_ENVIRONMENT)} if secret else {}
@@ -62,16 +69,11 @@ class KeyStore:
 
     def stored(self) -> dict[str, Key]:
         """Every key ever made, under its digest."""
-        file = self._file
-        try:
-            return _STORED.validate_json(file.read_bytes()) if file.exists() else {}
-        except (ValidationError, OSError):
-            raise RiskopsError(
-                f"Cannot read {file}. Restore it, or delete it and add keys."
-            ) from None
+        with self._database.transaction(write=False) as db:
+            return _stored(db)
 
-    def last_change(self) -> int:
-        return self._file.stat().st_mtime_ns if self._file.exists() else 0
+    def close(self) -> None:
+        self._database.close()
 
     def valid(self) -> dict[str, Key]:
         return self.from_settings | {d: key for d, key in self.stored().items() if not key.revoked}
@@ -83,27 +85,50 @@ class KeyStore:
                 "A key's name holds up to 64 letters, digits, `_`, `.`, `@` and `-`."
             )
         secret = f"rk_{secrets.token_hex(24)}"
-        with self._changing() as keys:
-            if any(key.name == name and not key.revoked for key in keys.values()):
+        with self._database.transaction(alone=True) as db:
+            if any(key.name == name and not key.revoked for key in _stored(db).values()):
                 raise RiskopsError(
                     f"There is a key `{name}` already. Revoke it, or use another name."
                 )
-            keys[digest(secret.encode())] = Key(name=name, models=tuple(models), created=_now())
+            _save(db, digest(secret.encode()), Key(name=name, models=tuple(models), created=_now()))
         return secret
 
     def revoke(self, name: str) -> None:
-        with self._changing() as keys:
+        with self._database.transaction(alone=True) as db:
+            keys = _stored(db)
             valid = {key.name: hashed for hashed, key in keys.items() if not key.revoked}
             if name not in valid:
                 raise RiskopsError(f"There is no valid key `{name}`.{did_you_mean(name, valid)}")
-            keys[valid[name]] = keys[valid[name]].model_copy(update={"revoked": _now()})
+            _save(db, valid[name], keys[valid[name]].model_copy(update={"revoked": _now()}))
 
-    @contextmanager
-    def _changing(self) -> Iterator[dict[str, Key]]:
-        with FileLock(self._file.with_suffix(".lock")):
-            keys = self.stored()
-            yield keys
-            write_private(self._file, _STORED.dump_json(keys, indent=1))
+    def _import(self, file: Path, settings: Settings) -> None:
+        """Take over the file that riskops 0.1.0 kept, which then goes among the backups."""
+        try:
+            keys = _STORED.validate_json(file.read_bytes())
+        except FileNotFoundError:
+            return
+        except (ValidationError, OSError):
+            raise RiskopsError(
+                f"Cannot read {file}. Restore it, or delete it and add keys."
+            ) from None
+        with self._database.transaction(alone=True) as db:
+            for hashed in sorted(keys.keys() - _stored(db).keys(), key=list(keys).index):
+                _save(db, hashed, keys[hashed])
+        with suppress(FileNotFoundError):  # Another worker was first.
+            file.rename(settings.private_folder("backups") / file.name)
+
+
+def _stored(db: Transaction) -> dict[str, Key]:
+    rows = db.execute("SELECT digest, description FROM api_keys ORDER BY number")
+    return {hashed: Key.model_validate_json(description) for hashed, description in rows}
+
+
+def _save(db: Transaction, hashed: str, key: Key) -> None:
+    db.execute(
+        "INSERT INTO api_keys (digest, description) VALUES (?, ?) "
+        "ON CONFLICT (digest) DO UPDATE SET description = excluded.description",
+        (hashed, key.model_dump_json()),
+    )
 
 
 def _now() -> datetime:

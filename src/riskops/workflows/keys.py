@@ -1,6 +1,7 @@
 """Keys for the endpoints' callers. A running server notices a change within a second."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 from riskops.core.errors import RiskopsError, did_you_mean
 from riskops.core.settings import Settings
@@ -15,14 +16,17 @@ def add_key(name: str, models: Sequence[str] = (), *, settings: Settings | None 
     known = {version.name for version in Registry(settings).versions()} if models else set()
     for model in set(models) - known:
         raise RiskopsError(f"There is no model `{model}`.{did_you_mean(model, known)}")
-    return KeyStore(settings).add(name, models)
+    with closing(KeyStore(settings)) as keys:
+        return keys.add(name, models)
 
 
 def list_keys(*, settings: Settings | None = None) -> list[Key]:
     settings = Settings.resolve(settings)
-    return list(KeyStore(settings).stored().values())
+    with closing(KeyStore(settings)) as keys:
+        return list(keys.stored().values())
 
 
 def revoke_key(name: str, *, settings: Settings | None = None) -> None:
     settings = Settings.resolve(settings)
-    KeyStore(settings).revoke(name)
+    with closing(KeyStore(settings)) as keys:
+        keys.revoke(name)

@@ -88,7 +88,7 @@ def monitor(
     if outcomes is not None:
         own = {key: getattr(bundle.spec.data, key, None) for key in ("date_format", "encoding")}
         options = FileOptions.model_validate({key: value for key, value in own.items() if value})
-        notes = record_file(version.name, outcomes, options, settings)
+        notes = record_file(version.name, outcomes, options, bundle.model.plan.time_zone, settings)
     standing = registry.standings().get(version.name)
     if source or data is not None:
         window: Window | None = window_from_data(data, bundle, now, settings)

@@ -1,5 +1,6 @@
 """`predict`: batch scores, to a file, a PostgreSQL table or a worklist."""
 
+import glob
 import hashlib
 import os
 from collections.abc import Iterator
@@ -91,7 +92,7 @@ def predict(
         if url and table:
             from riskops.serving.batch.postgres import write_scores
 
-            rows = write_scores(pieces, url, table, version.name, str(days or _fingerprint(data)))
+            rows = write_scores(pieces, url, table, version.name, days or _fingerprint(data))
         else:
             rows = write_table(pieces, file) if file else sum(map(len, pieces))
     approved = bool(version.approver)
@@ -163,11 +164,18 @@ def _check_files(data: "Tabular | None", file: Path | None, page: Path | None) -
 
 
 def _fingerprint(data: "Tabular | None") -> str:
-    """The same for the same file or frame, so that scoring it again adds nothing to a table."""
+    """The same for the same content, so that scoring it again adds nothing to a table."""
     if isinstance(data, pd.DataFrame):
         rows = pd.util.hash_pandas_object(data).to_numpy()
         return hashlib.sha256(rows.tobytes()).hexdigest()[:16]
-    if not (data and os.path.isfile(data)):
-        return hashlib.sha256(str(data).encode()).hexdigest()[:16]
-    with open(data, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    place = Path(str(data))
+    named = [place] if place.exists() else map(Path, glob.glob(str(data), recursive=True))
+    files = sorted(f for each in named for f in (each, *each.rglob("*")) if f.is_file())
+    if not files:  # A database's rows change, so only a rerun on the same day is the same batch.
+        return hashlib.sha256(f"{data} {date.today()}".encode()).hexdigest()[:16]
+    digests = []
+    for file in files:
+        with file.open("rb") as content:
+            digests.append(hashlib.file_digest(content, "sha256").hexdigest())
+    whole = hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()
+    return (digests[0] if place.is_file() else whole)[:16]

@@ -1,13 +1,14 @@
 """`up`: the registry, the endpoints and the monitor together, on loopback."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from subprocess import Popen
 
 from riskops.core.errors import RiskopsError
-from riskops.core.processes import LOOPBACK
+from riskops.core.processes import LOOPBACK, Server, Supervised
 from riskops.core.settings import Settings
 from riskops.monitoring.launch import monitor_server
 from riskops.registry.launch import registry_server
@@ -18,9 +19,14 @@ from riskops.serving.http.server import endpoint_server
 @dataclass(frozen=True)
 class Up:
     urls: dict[str, str]
-    processes: dict[str, Popen[bytes]]
+    parts: dict[str, Supervised]
     key_file: Path | None
     """Where the endpoints' key is, unless RISKOPS_API_KEY gave it."""
+
+    @property
+    def processes(self) -> dict[str, Popen[bytes]]:
+        """Each part's process, as it is now."""
+        return {name: part.process for name, part in self.parts.items()}
 
 
 @contextmanager
@@ -33,6 +39,8 @@ def up(
     settings: Settings | None = None,
 ) -> Iterator[Up]:
     """Run the registry, the endpoints and the monitor on loopback, inside a `with` block.
+
+    A part that dies is started again, and the others go on meanwhile.
 
     Args:
         registry_port: Of MLflow's UI.
@@ -60,11 +68,14 @@ def up(
         )
     key_file = None if settings.api_key else secret_file("api-key", settings)
     with_key = replace(settings, api_key=key_file.read_text()) if key_file else settings
-    servers = [
-        ("Registry", registry_port, registry_server(LOOPBACK, registry_port, settings)),
-        ("Endpoints", port, endpoint_server(LOOPBACK, port, with_key)),
-        ("Monitor", trends_port, monitor_server(monitor_port, trends_port, settings)),
+    servers: list[tuple[str, int, Callable[[], Server]]] = [
+        ("Registry", registry_port, partial(registry_server, LOOPBACK, registry_port, settings)),
+        ("Endpoints", port, partial(endpoint_server, LOOPBACK, port, with_key)),
+        ("Monitor", trends_port, partial(monitor_server, monitor_port, trends_port, settings)),
     ]
     with ExitStack() as stack:
-        processes = {name: stack.enter_context(server) for name, _, server in servers}
-        yield Up({name: f"http://{LOOPBACK}:{at}" for name, at, _ in servers}, processes, key_file)
+        parts = {
+            name: stack.enter_context(Supervised(f"The {name.lower()}", start))
+            for name, _, start in servers
+        }
+        yield Up({name: f"http://{LOOPBACK}:{at}" for name, at, _ in servers}, parts, key_file)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from riskops.core.errors import RiskopsError
-from riskops.core.processes import LOOPBACK, listen
+from riskops.core.processes import LOOPBACK, Supervised, listen
 from riskops.core.settings import Settings
 from riskops.monitoring import alerts as store
 from riskops.monitoring.delivery import deliver
@@ -98,7 +98,7 @@ def watch(
         settings: The store and the user. By default, those that the environment names.
 
     Raises:
-        RiskopsError: A port is taken, or the UI has stopped.
+        RiskopsError: A port is taken.
 
     Example:
         >>> import sys
@@ -116,10 +116,9 @@ def watch(
         return time.monotonic() - schedule.ticked < _STALLED_SECONDS
 
     with (
-        trends_server(trends_port, settings) as trends,
+        Supervised("The trends UI", partial(trends_server, trends_port, settings)),
         serving_metrics(host, port, lambda: exposition(set(schedule.failed), settings), is_healthy),
     ):
-        while trends.poll() is None:
+        while True:
             schedule.tick()
             time.sleep(_TICK_SECONDS)
-    raise RiskopsError("The trends UI stopped, so the monitor was stopped too.")

@@ -1,6 +1,6 @@
 """The alerts, the outbox and where checks stopped, as riskops 0.1.0 wrote them."""
 
-from alembic import op
+from riskops.core.migrations.portable import execute_script
 
 revision = "0001"
 down_revision = None
@@ -22,5 +22,4 @@ CREATE TABLE IF NOT EXISTS watched (
 
 
 def upgrade() -> None:
-    for statement in _STATEMENTS.split(";"):
-        op.execute(statement)
+    execute_script(_STATEMENTS)

@@ -1,6 +1,6 @@
 """Format 1 of the log, as riskops 0.1.0 wrote it."""
 
-from alembic import op
+from riskops.core.migrations.portable import execute_script
 
 revision = "0001"
 down_revision = None
@@ -30,5 +30,4 @@ PRAGMA user_version = 1
 
 
 def upgrade() -> None:
-    for statement in _STATEMENTS.split(";"):
-        op.execute(statement)
+    execute_script(_STATEMENTS)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from datetime import timedelta
 from itertools import chain
 from typing import Any
 
@@ -11,6 +12,8 @@ import pyarrow.csv
 from psycopg.sql import SQL, Identifier
 
 from riskops.core.errors import RiskopsError
+from riskops.prediction_log.database.postgres import safe_cause
+from riskops.serving.batch.daily import Days
 
 _TYPES = {
     pa.string(): "text",
@@ -20,17 +23,24 @@ _TYPES = {
 }
 
 
-def write_scores(pieces: Iterable[pa.Table], url: str, table: str, model: str, batch: str) -> int:
-    """Add the rows, in place of any that an earlier run of this model and batch wrote."""
-    tables = (piece.append_column("batch", pa.repeat(batch, len(piece))) for piece in pieces)
+def write_scores(
+    pieces: Iterable[pa.Table], url: str, table: str, model: str, batch: Days | str
+) -> int:
+    """Add the rows, in place of this model's earlier rows for those days or for that input."""
+    tables = (piece.append_column("batch", pa.repeat(str(batch), len(piece))) for piece in pieces)
     name, rows = Identifier(*table.split(".", 1)), 0
     try:
         with psycopg.connect(url, connect_timeout=10) as connection, connection.cursor() as cursor:
+            cursor.execute("SET lock_timeout = '10min'")
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [table])
             first = next(tables)
             _make_room(cursor, name, first.schema)
-            earlier = SQL("DELETE FROM {} WHERE batch = {} AND split_part(model, '/', 1) = {}")
-            cursor.execute(earlier.format(name, batch, model))
+            same = SQL("batch = {}").format(str(batch))
+            if isinstance(batch, Days):  # However an earlier run grouped them.
+                after = batch.last + timedelta(days=1)
+                same = SQL("index_time >= {} AND index_time < {}").format(batch.first, after)
+            earlier = SQL("DELETE FROM {} WHERE {} AND split_part(model, '/', 1) = {}")
+            cursor.execute(earlier.format(name, same, model))
             columns = SQL(", ").join(map(Identifier, first.column_names))
             with cursor.copy(
                 SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(name, columns)
@@ -44,7 +54,7 @@ def write_scores(pieces: Iterable[pa.Table], url: str, table: str, model: str, b
                     rows += len(piece)
     except psycopg.Error as error:
         raise RiskopsError(
-            f"Cannot write `{table}`, so it is unchanged: {_cause(error)}."
+            f"Cannot write `{table}`, so it is unchanged: {safe_cause(error)}."
         ) from None
     return rows
 
@@ -64,12 +74,3 @@ def _make_room(cursor: psycopg.Cursor[Any], name: Identifier, schema: pa.Schema)
     for field in (field for field in schema if field.name not in held):
         column = Identifier(field.name), SQL(_TYPES[field.type])
         cursor.execute(SQL("ALTER TABLE {} ADD COLUMN {} {}").format(name, *column))
-
-
-def _cause(error: psycopg.Error) -> str:
-    """The server quotes a value that it rejects, and the client a URL that it cannot read."""
-    if isinstance(error, psycopg.DataError):
-        return f"a value does not fit its column ({type(error).__name__})"
-    if error.sqlstate or isinstance(error, psycopg.OperationalError):
-        return str(error).splitlines()[0].rstrip(".")
-    return "the URL is not valid"

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from riskops.core.errors import DataError, TooLargeError
+from riskops.core.errors import DataError, SourceError, TooLargeError
 from riskops.serving.http import metrics
 from riskops.serving.http.admission import Admission
 from riskops.serving.http.endpoints import Endpoints
@@ -83,17 +83,17 @@ class _Api:
 
     async def predict(self, request: Request) -> Response:
         endpoints, key = self._endpoints, self._key(request)
-        with self._admission.reserve(request) as reservation:
+        with self._admission.reserve(request, key.name) as reservation:
             body = await reservation.read_body()
             served = endpoints.served(key, request.path_params["name"])
             return Response(await endpoints.predict(served, body, key), 200, _HEADERS, _JSON)
 
     async def outcomes(self, request: Request) -> Response:
         endpoints, key, name = self._endpoints, self._key(request), request.path_params["name"]
-        with self._admission.reserve(request) as reservation:
+        with self._admission.reserve(request, key.name) as reservation:
             body = await reservation.read_body()
             in_thread = endpoints.batcher.in_thread
-            return _json(await in_thread(lambda: endpoints.record_outcomes(name, body, key)))
+            return _json(await in_thread(None, lambda: endpoints.record_outcomes(name, body, key)))
 
     async def openapi(self, request: Request) -> Response:
         endpoints, key, name = self._endpoints, self._key(request), request.path_params.get("name")
@@ -103,8 +103,12 @@ class _Api:
     async def models(self, request: Request) -> Response:
         return _json(self._endpoints.models(self._key(request)))
 
-    async def health(self, _: Request) -> Response:
-        return _json(self._endpoints.health(), 200 if self._endpoints.is_ready() else 503)
+    async def health(self, request: Request) -> Response:
+        try:
+            has_key = "authorization" in request.headers and bool(self._key(request))
+        except HttpError:
+            has_key = False
+        return _json(self._endpoints.health(has_key), 200 if self._endpoints.is_ready() else 503)
 
     async def metrics(self, _: Request) -> Response:
         health = self._endpoints.health()
@@ -150,6 +154,8 @@ def _error_response(error: Exception) -> Response:
             status = safe.status
         case TooLargeError():
             status = 413
+        case SourceError():
+            status = 503
         case DataError():
             status = 422
         case _:

@@ -1,14 +1,14 @@
 """One worker's state, and what each route does with it."""
 
+import time
 from contextlib import closing
 from typing import Any
 
 from pydantic import ValidationError
 
-from riskops.core.errors import DataError, did_you_mean
+from riskops.core.errors import DataError, SourceError, did_you_mean
 from riskops.core.settings import Settings
 from riskops.prediction_log import LogError, Outcome, PredictionLog
-from riskops.prediction_log.database import LogDatabase
 from riskops.serving.http import metrics
 from riskops.serving.http.background_tasks import BackgroundTasks, Task
 from riskops.serving.http.batcher import Batcher
@@ -23,6 +23,13 @@ from riskops.serving.retention import check_retention, read_retention
 
 _POLL_SECONDS = 1
 _PRUNE_SECONDS = 3600
+_SOURCE_FAULT_SECONDS = 60
+_WITHOUT_DETAILS = {
+    Task.KEYS: "The keys cannot be read.",
+    Task.REGISTRY: "The registry cannot be read.",
+    Task.VERSION: "A version will not load.",
+    Task.LOG: "The prediction log cannot be written.",
+}
 
 
 class Endpoints:
@@ -37,7 +44,7 @@ class Endpoints:
         self.batcher = Batcher(self._log, self._shadow)
         self._retention = read_retention(settings)
         self._keys: dict[str, Key] = {}
-        self._keys_read = 0
+        self._source_faults: dict[str, tuple[float, str]] = {}
         self._garbage = GarbageCollector()
         self.background_tasks.every(_POLL_SECONDS, Task.KEYS, self._read_keys)
         self.background_tasks.every(_POLL_SECONDS, Task.REGISTRY, self._sync_registry)
@@ -45,7 +52,7 @@ class Endpoints:
         self.background_tasks.every(_POLL_SECONDS / 2, Task.CHALLENGER, self._shadow.flush)
         # On a connection of its own, so that replies seldom wait for the disk.
         self.background_tasks.every(
-            _POLL_SECONDS / 2, Task.CHECKPOINT, LogDatabase(settings).checkpoint
+            _POLL_SECONDS / 2, Task.CHECKPOINT, PredictionLog(settings).checkpoint
         )
         self.background_tasks.every(_PRUNE_SECONDS, Task.PRUNING, self._prune, now=False)
 
@@ -61,8 +68,12 @@ class Endpoints:
     def authenticate(self, authorization: bytes) -> Key:
         scheme, _, secret = authorization.partition(b" ")
         offered = digest(secret.strip()) if scheme.lower() == b"bearer" else ""
-        if offered not in self._keys and self._key_store.last_change() != self._keys_read:
-            self.background_tasks.attempt(Task.KEYS, self._read_keys)  # A new key works at once.
+        tasks = self.background_tasks
+        if offered and offered not in self._keys:
+            if Task.KEYS not in tasks.problems:
+                tasks.attempt(Task.KEYS, self._read_keys)  # A new key works at once.
+            if Task.KEYS in tasks.problems:
+                raise HttpError(503, _WITHOUT_DETAILS[Task.KEYS])
         key = self._keys.get(offered)
         if key is None:
             raise HttpError(401, "Send `Authorization: Bearer KEY` with a valid key.")
@@ -90,12 +101,15 @@ class Endpoints:
 
     async def predict(self, served: Served, body: bytes, key: Key) -> bytes:
         self._garbage.note_request()
+        version = served.champion.version
         try:
             count, reply = await self.batcher.predict(served, body, key.name)
         except LogError as error:
             self.background_tasks.report(Task.LOG, str(error))
             raise
-        version = served.champion.version
+        except SourceError as error:
+            self._source_faults[version.name] = time.monotonic(), str(error)
+            raise
         metrics.predictions(version.name, version.number).inc(count)
         return reply
 
@@ -113,14 +127,29 @@ class Endpoints:
                 place = "".join(f", `{str(part)[:50]}`" for part in first["loc"][:1])
                 message = str(first.get("ctx", {}).get("error", first["msg"])).rstrip(".")
                 raise DataError(f"Outcome {i}{place}: {message}.") from None
-        unmatched = self._log.record_outcomes(name, outcomes, key.name)
+        served = self.model_cache.served.get(name)
+        zone = served.champion.model.plan.time_zone if served else None
+        unmatched = self._log.record_outcomes(name, outcomes, key.name, zone)
         return {"model": name, "recorded": len(outcomes) - len(unmatched), "unmatched": unmatched}
 
     def is_ready(self) -> bool:
-        return self.model_cache.has_synced and Task.LOG not in self.background_tasks.problems
+        has_models = self.model_cache.has_synced or bool(self.model_cache.served)
+        return has_models and Task.LOG not in self.background_tasks.problems
 
-    def health(self) -> dict[str, Any]:
-        problems = list(self.background_tasks.problems.values())
+    def health(self, details: bool = False) -> dict[str, Any]:
+        """An error's own words can name paths and hosts, so they are only for those with a key."""
+        problems = [
+            text if details else _WITHOUT_DETAILS.get(task, f"The {task} task is failing.")
+            for task, text in self.background_tasks.problems.items()
+        ]
+        if self.model_cache.served and not self.model_cache.has_synced:
+            problems.append("These are the champions that were last verified, before this start.")
+        problems += [f"Requests for {name} are stalled." for name in self.batcher.stalled_models()]
+        problems += [
+            f"The source of {name} cannot be read." + f" {text}" * details
+            for name, (when, text) in self._source_faults.items()
+            if time.monotonic() - when < _SOURCE_FAULT_SECONDS
+        ]
         return {
             "status": "down" if not self.is_ready() else "degraded" if problems else "ok",
             "models": {
@@ -130,10 +159,10 @@ class Endpoints:
         }
 
     def _read_keys(self) -> None:
-        keys, self._keys_read = self._key_store.from_settings, self._key_store.last_change()
+        keys = self._key_store.from_settings
         try:
             keys = self._key_store.valid()
-        finally:  # A file that cannot be read may hold a revocation.
+        finally:  # Keys that cannot be read may hold a revocation.
             self._keys = keys
 
     def _sync_registry(self) -> None:

@@ -1,12 +1,15 @@
 """The versions being served, kept in step with the registry."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from riskops.artifact.bundle import Bundle
 from riskops.core.errors import RiskopsError
 from riskops.core.settings import Settings
 from riskops.registry.client import Registry, Standing, Version
+from riskops.serving.http.last_verified import LastVerified
 from riskops.serving.scorer import Scorer
 
 Challenger = Scorer | Version
@@ -29,6 +32,7 @@ class ModelCache:
         self.errors: dict[str, str] = {}
         """For each model, why what is served is not what the registry asks for."""
         self.has_synced = False
+        self._last_verified = LastVerified(settings)
         self._failed: dict[Version, tuple[float, str]] = {}
 
     @cached_property
@@ -37,7 +41,12 @@ class ModelCache:
 
     def refresh(self) -> None:
         """If the registry is down, this raises and the last good versions go on."""
-        standings = self._registry.standings()
+        try:
+            standings = self._registry.standings()
+        except Exception:
+            if not (self.has_synced or self.served):
+                self._restore()
+            raise
         # Loading takes time, so whatever must stop stops first.
         self.served = {
             name: served
@@ -64,9 +73,21 @@ class ModelCache:
             )
             self.served = self.served | {name: Served(champion, challenger)}
         self.errors, self.has_synced = errors, True
+        self._last_verified.save(each.champion for each in self.served.values())
+
+    def _restore(self) -> None:
+        errors: dict[str, str] = {}
+        for version in self._last_verified.versions():
+            if scorer := self._load(version, None, errors, self._last_verified.load):
+                self.served = self.served | {version.name: Served(scorer)}
+        self.errors = errors
 
     def _load(
-        self, version: Version, cached: Served | None, errors: dict[str, str]
+        self,
+        version: Version,
+        cached: Served | None,
+        errors: dict[str, str],
+        read: Callable[[Version], Bundle] | None = None,
     ) -> Scorer | None:
         for scorer in (cached.champion, cached.challenger) if cached else ():
             if isinstance(scorer, Scorer) and scorer.version == version:
@@ -74,7 +95,7 @@ class ModelCache:
         retry_at, reason = self._failed.get(version, (0, ""))
         if time.monotonic() >= retry_at:
             try:
-                return Scorer(version, self._registry.load(version), self._settings)
+                return Scorer(version, (read or self._registry.load)(version), self._settings)
             except Exception as error:
                 is_ours = isinstance(error, RiskopsError)
                 reason = str(error) if is_ours else f"{type(error).__name__}."

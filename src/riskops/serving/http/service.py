@@ -3,6 +3,7 @@
 import bentoml
 from starlette.types import Receive, Scope, Send
 
+from riskops.core.processes import stop_with_parent
 from riskops.core.settings import Settings
 from riskops.serving.http.limits import REPLY_SECONDS
 
@@ -36,6 +37,7 @@ class Service:
         from riskops.serving.http.app import create_app
         from riskops.serving.http.endpoints import Endpoints
 
+        stop_with_parent()
         self._endpoints = Endpoints(_SETTINGS)
         self.app = create_app(self._endpoints)
         self._endpoints.limit_gc_pauses()
