@@ -258,7 +258,17 @@ def test_the_schedule_picks_up_where_it_stopped(serve, monkeypatch):
         assert told.count("Checked test/1: too little data.") == checks
 
 
-@pytest.mark.parametrize("url", ["slack://a/b/c", "https://me:pw@example.org", "team@example.org"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "slack://a/b/c",
+        "https://me:pw@example.org",
+        "team@example.org",
+        "https://example.org/api/webhooks/1234567890/Ab3dEf9h",
+        "https://example.org/hook?code=f00dfeed77",
+        "slack://T0AB12CD3/B9Z8Y7X6/${TOKEN}",
+    ],
+)
 def test_a_spec_holds_no_secret_destination(tmp_path, url):
     with pytest.raises(riskops.SpecError, match=r"\$\{VAR\}"):
         riskops.check(write_spec(tmp_path, f"monitoring: {{notify: ['{url}']}}"))

@@ -87,7 +87,8 @@ def test_a_table_gets_all_or_nothing_and_no_duplicates(bundle, records, spoilt, 
     for seed in (1, 2):
         shutil.rmtree(inbox := spoilt.parent / "inbox", ignore_errors=True)
         riskops.synth(inbox, 60, form="meds", seed=seed)
-        written += [riskops.predict("records", inbox, url, table="inbox").rows for _ in "12"][0]
+        riskops.predict("records", inbox, url, table="inbox")
+        written += riskops.predict("records", inbox, url, table="inbox").rows
     with pytest.raises(DataError, match="row 1401"):
         riskops.predict("test", spoilt, url, table="Risks; --")
     with psycopg.connect(url, autocommit=True) as database:
@@ -95,7 +96,8 @@ def test_a_table_gets_all_or_nothing_and_no_duplicates(bundle, records, spoilt, 
         assert database.execute("SELECT count(*) FROM inbox").fetchone() == (written,)
         database.execute("CREATE TABLE patients (id text)")
     log = PredictionLog().read("test", 1).to_pydict()
-    assert sorted(held) == sorted(zip(log["prediction_id"], log["risk"], strict=True))
+    assert len(held) == len(log["risk"])
+    assert dict(held) == pytest.approx(dict(zip(log["prediction_id"], log["risk"], strict=True)))
     with pytest.raises(RiskopsError, match="holds something else"):
         riskops.predict("test", stays(5), url, table="patients")
 

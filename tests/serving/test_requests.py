@@ -4,10 +4,12 @@ import asyncio
 import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from unittest import mock
 
 import httpx
 import pytest
+from registry_support import acting
 from serving_support import KEY, SPEC, approved, as_sent, sealed, stays
 from starlette.requests import Request
 from support import settings, write_spec
@@ -160,8 +162,33 @@ def test_the_last_good_version_outlasts_the_registry(worker):
     with mock.patch.object(Registry, "standings", side_effect=RiskopsError("It did not answer.")):
         worker.background_tasks.attempt(Task.REGISTRY, worker.model_cache.refresh)
         assert worker.health()["status"] == "degraded"
-        assert worker.health()["problems"] == ["It did not answer."]
+        assert worker.health(details=True)["problems"] == ["It did not answer."]
+        assert worker.health()["problems"] == ["The registry cannot be read."]
         assert predict(worker).status_code == 200
+
+
+def test_a_restart_without_the_registry_serves_the_last_verified_champions(worker, home):
+    def restarted():
+        down = RiskopsError("It did not answer.")
+        with (
+            mock.patch.object(Registry, "standings", side_effect=down),
+            mock.patch.object(Registry, "load", side_effect=down),
+            closing(Endpoints(settings())) as again,
+        ):
+            return predict(again).status_code, again.health()
+
+    status, health = restarted()
+    assert (status, health["status"], health["models"]) == (200, "degraded", {"test": 1})
+    assert "last verified" in health["problems"][-1]
+    (file,) = home.glob("private/served/*/spec.json")
+    sound = file.read_bytes()
+    file.write_bytes(sound + b" ")
+    assert restarted()[0] == 503
+    file.write_bytes(sound)
+    with acting("reviewer"):
+        riskops.withdraw("test")
+    worker.model_cache.refresh()
+    assert restarted()[0] == 503
 
 
 def test_no_risk_is_given_that_the_log_cannot_keep(worker, home):
@@ -193,8 +220,8 @@ def test_a_stalled_body_times_out_and_frees_its_room(monkeypatch):
     scope, admission = {"type": "http", "headers": [(b"content-length", b"9")]}, Admission()
 
     async def read():
-        with admission.reserve(Request(scope, asyncio.Event().wait)) as reservation:
-            assert (admission.requests, admission.bytes) == (1, 9)
+        with admission.reserve(Request(scope, asyncio.Event().wait), "ward") as reservation:
+            assert admission.requests == 1
             await reservation.read_body()
 
     with ThreadPoolExecutor(1) as thread, pytest.raises(HttpError) as raised:

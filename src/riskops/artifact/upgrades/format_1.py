@@ -178,6 +178,7 @@ def resolve_spec(spec: Any) -> None:
     cohort(spec["cohort"])
     for section in ("features", "preprocessing", "validation", "analyses", "monitoring"):
         fill(section, spec[section])
+    spec["monitoring"] |= {"outcome_delay": "7d", "retrain": False}
     for variable in spec["variables"].values():
         if isinstance(variable, dict) and "missing_share" not in variable:
             fill("aggregate", variable)
