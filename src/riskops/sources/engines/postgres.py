@@ -8,6 +8,17 @@ from riskops.core.errors import DataError
 from riskops.sources.engines.database import LISTING, DatabaseServer
 from riskops.sources.engines.workspace import Workspace
 
+LOCK_SECONDS = 20
+_DEADLINES = {"connect_timeout": 10, "keepalives_idle": 20, "keepalives_interval": 3}
+
+
+def _with_deadlines(url: str) -> str:
+    """A server that does not answer, or vanishes, is an error. The URL's own values hold."""
+    for name, value in _DEADLINES.items():
+        if f"{name}=" not in url:
+            url += f"{'&' if '?' in url else '?'}{name}={value}"
+    return url
+
 
 class Postgres(DatabaseServer):
     """Filters and counts run on the server, all in one read-only snapshot."""
@@ -18,10 +29,11 @@ class Postgres(DatabaseServer):
         super().__init__(db)
         self.schema = schema
         with self._errors():
-            connection = stack.enter_context(dbapi.connect(url, autocommit=True))
+            connection = stack.enter_context(dbapi.connect(_with_deadlines(url), autocommit=True))
             self._cursor = stack.enter_context(connection.cursor())
             self._cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             self._cursor.execute("SET TIME ZONE 'UTC'")
+            self._cursor.execute(f"SET lock_timeout = '{LOCK_SECONDS}s'")
 
     def _listing(self) -> list[tuple[str, ...]]:
         return self.db.run(f"FROM {self.fetch(LISTING)}")
