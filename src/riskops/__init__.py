@@ -26,17 +26,20 @@ if TYPE_CHECKING:
     from riskops.workflows.load import load as load
     from riskops.workflows.models import models as models
     from riskops.workflows.monitor import monitor as monitor
+    from riskops.workflows.move_log import move_log as move_log
     from riskops.workflows.plan import plan as plan
     from riskops.workflows.predict import predict as predict
     from riskops.workflows.recalibrate import recalibrate as recalibrate
     from riskops.workflows.reject import reject as reject
     from riskops.workflows.reproduce import reproduce as reproduce
+    from riskops.workflows.retrain import retrain as retrain
     from riskops.workflows.rollback import rollback as rollback
     from riskops.workflows.serve import serve as serve
     from riskops.workflows.synth import synth as synth
     from riskops.workflows.train import train as train
     from riskops.workflows.up import up as up
     from riskops.workflows.validate import validate as validate
+    from riskops.workflows.void import void as void
     from riskops.workflows.watch import watch as watch
     from riskops.workflows.withdraw import withdraw as withdraw
 
@@ -57,17 +60,20 @@ _VERBS = [
     "load",
     "models",
     "monitor",
+    "move_log",
     "plan",
     "predict",
     "recalibrate",
     "reject",
     "reproduce",
+    "retrain",
     "rollback",
     "serve",
     "synth",
     "train",
     "up",
     "validate",
+    "void",
     "watch",
     "withdraw",
 ]

@@ -18,8 +18,8 @@ from typer.testing import CliRunner
 import riskops
 from riskops.cli import app
 from riskops.cohort import builder_for
+from riskops.core import clock
 from riskops.core.processes import LOOPBACK, free_port, running_server
-from riskops.monitoring import alerts as store
 from riskops.monitoring.prometheus import exposition
 from riskops.prediction_log import Outcome, PredictionLog
 from riskops.registry.client import Registry
@@ -38,10 +38,10 @@ monitoring: {every: 1h, notify: "${ALERT_URL}", outcomes: source}
 ODD = "</script><img src=x>"
 
 
-def stays(rows, seed, days_ago=100):
+def stays(rows, seed, days_ago=33):
     frame = patients(rows, seed).replace({"ward": {"No": ODD}})
     number = [f"{seed}x{i:05}" for i in range(rows)]
-    left = (store.utc_now() - timedelta(days_ago)).strftime("%Y-%m-%dT10:00:00")
+    left = (clock.utc_now() - timedelta(days_ago)).strftime("%Y-%m-%dT10:00:00")
     return frame.assign(
         stay=[f"S{n}" for n in number], patient=[f"P{n}" for n in number], left=left
     )
@@ -112,13 +112,14 @@ def command(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)))
 
 
-def test_an_alert_opens_once_is_retried_acknowledged_and_resolved(serve, hook, home):
+def test_an_alert_opens_once_is_retried_acknowledged_and_resolved(backend, serve, hook, home):
     assert riskops.monitor("test").status == "too little data"
     hook.failures = [500]
     serve(shifted(1000, 1))
     first = riskops.monitor("test")
     variables = [alert.variable for alert in first.alerts]
-    assert set(variables) >= {"risk", "call"} and variables[-2:] == ["a", "noise"]
+    assert variables[:2] == ["a", "noise"] and set(variables[2:]) == {"risk", "call"}
+    assert {alert.incident for alert in first.alerts} == {1}
     assert not hook.received and "answered 500" in first.notes[-1]
     assert "riskops_alert_deliveries_pending 1.0" in exposition(set(), settings()).decode()
 
@@ -251,9 +252,9 @@ def test_outcomes_come_from_the_source(serve, folder):
 
 
 def test_the_schedule_picks_up_where_it_stopped(serve, monkeypatch):
-    told, now = [], store.utc_now()
+    told, now = [], clock.time_ns()
     for minutes, checks in [(0, 1), (30, 1), (61, 2)]:
-        monkeypatch.setattr(store, "utc_now", lambda m=minutes: now + timedelta(minutes=m))
+        monkeypatch.setattr(clock, "time_ns", lambda m=minutes: now + m * 60 * 10**9)
         Schedule(told.append, settings()).tick()
         assert told.count("Checked test/1: too little data.") == checks
 

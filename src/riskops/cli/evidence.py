@@ -118,10 +118,13 @@ def recalibrate(
     prevalence: Annotated[
         float | None, typer.Option(help="The true share with the outcome, in place of DATA.")
     ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Use the logged outcomes from this day.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Register a new version whose risks suit another site, or the true prevalence."""
-    result = riskops.recalibrate(model, data, prevalence=prevalence)
+    """Register a new version whose risks suit the logged outcomes, a site or a prevalence."""
+    result = riskops.recalibrate(model, data, prevalence=prevalence, since=since)
     (print_json if as_json else print_trained)(result)
     if not all(result.gates.values()):
         raise typer.Exit(FLAGGED)

@@ -7,6 +7,7 @@ import typer
 
 import riskops
 from riskops.cli.output import FLAGGED, AsJson, ModelName, note, print_json, say
+from riskops.cli.summaries import print_trained
 from riskops.cli.up import Port
 from riskops.core.masking import show_count
 
@@ -59,6 +60,32 @@ def acknowledge(
 
 
 @commands.command()
+def void(
+    name: Annotated[str, typer.Argument(help="A model's name.")],
+    first: Annotated[str, typer.Option("--from", help="A day or a time of logging, in UTC.")],
+    last: Annotated[str, typer.Option("--to", help="The last day or time, included.")],
+    reason: Annotated[str, typer.Option(help="What happened. Name no patient.")],
+    as_json: AsJson = False,
+) -> None:
+    """Take an incident's predictions out of the monitor's figures."""
+    voided = riskops.void(name, first, last, reason)
+    print_json(voided) if as_json else say(str(voided))
+
+
+@commands.command()
+def retrain(
+    name: Annotated[str, typer.Argument(help="A model's name.")],
+    data: Annotated[str | None, typer.Option(help="In place of the spec's source.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train the champion's spec on today's data, as a new version for review."""
+    result = riskops.retrain(name, data=data)
+    (print_json if as_json else print_trained)(result)
+    if not all(result.gates.values()):
+        raise typer.Exit(FLAGGED)
+
+
+@commands.command()
 def watch(
     host: Annotated[str, typer.Option(help="The address for /metrics.")] = "127.0.0.1",
     port: Port = 8001,
@@ -90,6 +117,8 @@ def print_monitored(result: "Monitored") -> None:
         say(f"Observed: {', '.join(seen)}.")
     elif expected := [f"{name} {value:.2f}" for name, value in result.expected.items()]:
         say(f"Expected, if the risks are still calibrated: {', '.join(expected)}.")
+    for period in [each for each in result.periods if each.version == result.version][-1:]:
+        say(f"From {period.first} to {period.last}: observed over expected {period.oe_ratio:.2f}.")
     for remark in result.notes:
         say(remark)
     say(f"{'No alerts. ' if result.status == 'ok' else ''}Report: {result.report}")

@@ -75,6 +75,13 @@ def serve(
         raise RiskopsError("The server stopped.")
 
 
+@commands.command("move-log")
+def move_log() -> None:
+    """Move the prediction log, keys and alerts to the PostgreSQL database in RISKOPS_LOG_URI."""
+    moved = riskops.move_log()
+    say(f"Moved {show_count(moved.get('predictions', 0))} predictions, with the keys and alerts.")
+
+
 @keys.command()
 def add(
     name: Caller,

@@ -1,26 +1,19 @@
-"""The life of alerts, the outbox and where each version's checks stopped, in one SQLite file."""
+"""The life of alerts, and where each champion's checks stopped."""
 
 import json
-import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
 from riskops.core.errors import RiskopsError
 from riskops.core.frozen import Frozen
-from riskops.core.migrations import Migrations
-from riskops.core.settings import Settings
-from riskops.monitoring.check_result import CheckResult
+from riskops.monitoring.check_result import CONSEQUENCES, CheckResult, fault_family
+from riskops.prediction_log.database import Transaction
 
 REGISTRY = "the registry"
 """The destination that every change goes to, besides those in `notify`."""
 _ENOUGH_ROWS = 1000
-_MIGRATIONS = Migrations(
-    "alerts", Path(__file__).with_name("migrations"), ("alerts", "outbox", "watched")
-)
 
 
 class Alert(Frozen):
@@ -30,9 +23,15 @@ class Alert(Frozen):
     variable: str
     message: str
     id: int | None = None
+    incident: int | None = None
+    """The number of the first alert of the same fault."""
     model: str
     version: int
     status: Literal["open", "acknowledged", "resolved"] = "open"
+    size: float | None = None
+    """The effect size, as a multiple of the minimum for an alert."""
+    since: datetime | None = None
+    """When the fault began, by the patients' index times."""
     opened_at: datetime | None = None
     resolved_at: datetime | None = None
     acknowledged_by: str | None = None
@@ -45,132 +44,156 @@ class MonitorState(Frozen):
     since: datetime
     checked_at: datetime | None = None
     cursor: int = 0
+    """The last prediction of the last window to close."""
+    share_in_cohort: float | None = None
+    """As it was in the windows that raised no alert about it."""
+    retrained_for: int | None = None
+    """The incident for which a retraining was last started."""
     notify: tuple[str, ...] = ()
     every_seconds: float = 0
     gauges: dict[str, float] = {}
 
 
-def utc_now() -> datetime:
-    """Without a zone, like the log's times."""
-    return datetime.now(UTC).replace(tzinfo=None)
+_FIELDS = ", ".join(Alert.model_fields)
+_UNRESOLVED = "model = ? AND version = ? AND status != 'resolved'"
 
 
-@contextmanager
-def opened(settings: Settings) -> Iterator[sqlite3.Connection]:
-    """One transaction, so that an alert never changes without its deliveries being queued."""
-    file = settings.private_folder("monitoring") / "alerts.db"
-    try:
-        _MIGRATIONS.upgrade_file(file, settings)
-        with closing(sqlite3.connect(file, 30, isolation_level=None)) as db:
-            db.row_factory = sqlite3.Row
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                yield db
-    except sqlite3.Error as error:
-        raise RiskopsError(f"The alerts in {file} cannot be used: {error}.") from None
-
-
-def watched(db: sqlite3.Connection) -> dict[tuple[str, int], MonitorState]:
-    rows = db.execute("SELECT * FROM watched")
+def watched(db: Transaction) -> dict[tuple[str, int], MonitorState]:
+    rows = db.execute("SELECT model, version, state FROM watched")
     return {
         (model, version): MonitorState.model_validate_json(state) for model, version, state in rows
     }
 
 
-def list_alerts(db: sqlite3.Connection, model: str | None, resolved: bool = False) -> list[Alert]:
-    query = "SELECT * FROM alerts WHERE model = coalesce(?, model) AND (? OR status != 'resolved')"
-    return [_alert(row) for row in db.execute(query, (model, resolved))]
+def save_state(db: Transaction, which: tuple[str, int], state: MonitorState) -> None:
+    db.execute(
+        "INSERT INTO watched (model, version, state) VALUES (?, ?, ?) "
+        "ON CONFLICT (model, version) DO UPDATE SET state = excluded.state",
+        (*which, state.model_dump_json()),
+    )
+
+
+def list_alerts(db: Transaction, model: str | None, resolved: bool = False) -> list[Alert]:
+    where = "model = coalesce(?, model) AND (? = 1 OR status != 'resolved') ORDER BY id"
+    return _alerts(db.execute(f"SELECT {_FIELDS} FROM alerts WHERE {where}", (model, resolved)))
+
+
+def unresolved_rows(db: Transaction, which: tuple[str, int]) -> dict[tuple[str, str], int]:
+    """For each unresolved alert's topic and variable, the size of the last window to show it."""
+    query = f"SELECT topic, variable, rows FROM alerts WHERE {_UNRESOLVED}"
+    return {(topic, variable): rows for topic, variable, rows in db.execute(query, which)}
+
+
+def resolves(check: CheckResult, rows: int) -> bool:
+    """A window much smaller than the one that showed a fault could miss it by chance."""
+    return check.state == "ok" and check.rows >= min(rows / 2, _ENOUGH_ROWS)
 
 
 def record_check(
-    db: sqlite3.Connection,
-    which: tuple[str, int],
-    findings: Sequence[CheckResult],
-    state: MonitorState,
-    now: datetime,
+    db: Transaction, which: tuple[str, int], checks: Sequence[CheckResult], now: datetime
 ) -> None:
-    """Open what is new, refresh what goes on, and resolve what was checked and found well."""
-    db.execute("REPLACE INTO watched VALUES (?, ?, ?)", (*which, state.model_dump_json()))
-    query = "SELECT * FROM alerts WHERE model = ? AND version = ? AND status != 'resolved'"
-    standing = {(row["topic"], row["variable"]): row for row in db.execute(query, which)}
-    changed: list[sqlite3.Row] = []
-    for finding in findings:
-        old = standing.get((finding.topic, finding.variable))
-        if finding.state == "alert":
-            since = datetime.fromisoformat(old["since"]) if old else finding.since or now
-            latest = (finding.kind, replace(finding, since=since).message, finding.rows)
-            if old:
-                query = "UPDATE alerts SET kind = ?, message = ?, rows = ? WHERE id = ?"
-                db.execute(query, (*latest, old["id"]))
-                continue
-            changed += db.execute(
-                "INSERT INTO alerts (kind, message, rows, model, version, topic, variable, since, "
-                "opened_at, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'open') RETURNING *",
-                (*latest, *which, finding.topic, finding.variable, str(since), str(now)),
-            )
-        # A window much smaller than the one that showed a fault could miss it by chance.
-        elif old and finding.state == "ok" and finding.rows >= min(old["rows"] / 2, _ENOUGH_ROWS):
-            changed += _resolve(db, old["id"], now)
+    """Open what is new, refresh what goes on, and resolve what was checked and found well.
+
+    The checks come with causes before their consequences, so an incident is named for its cause.
+    """
+    query = f"SELECT topic, variable, id, incident, since, rows FROM alerts WHERE {_UNRESOLVED}"
+    standing = {row[:2]: row[2:] for row in db.execute(f"{query} ORDER BY id", which).fetchall()}
+    earlier = {fault_family(key[0]): old[1:3] for key, old in standing.items()}
+    opened: dict[str, tuple[int, str]] = {}
+    changed: list[Alert] = []
+    for check in checks:
+        old, family = standing.get((check.topic, check.variable)), fault_family(check.topic)
+        if check.state != "alert":
+            changed += _resolve(db, old[0], now) if old and resolves(check, old[3]) else []
+            continue
+        # A variable that fails on a later day is a fault of its own.
+        is_cause = family == "inputs" and check.topic not in CONSEQUENCES
+        incident, began = opened.get(family) or (not is_cause and earlier.get(family)) or (0, "")
+        since = old[2] if old else began if began and not is_cause else str(check.since or now)
+        dated = replace(check, since=datetime.fromisoformat(since))
+        latest = (check.kind, dated.message(f"{which[0]}/{which[1]}"), check.rows, check.size)
+        if old:
+            query = "UPDATE alerts SET kind = ?, message = ?, rows = ?, size = ? WHERE id = ?"
+            db.execute(query, (*latest, old[0]))
+            continue
+        ((id_,),) = db.execute(
+            "INSERT INTO alerts (kind, message, rows, size, model, version, topic, variable, "
+            "since, opened_at, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'open') RETURNING id",
+            (*latest, *which, check.topic, check.variable, since, str(now)),
+        ).fetchall()
+        opened.setdefault(family, (incident or id_, since))
+        changed += _update(db, id_, "incident = ?", incident or id_)
     _announce(db, which, changed)
 
 
-def retire(db: sqlite3.Connection, model: str, champion: int | None, now: datetime) -> None:
+def retire(db: Transaction, model: str, champion: int | None, now: datetime) -> None:
     """Stop watching the versions that are no longer served, and resolve their alerts."""
     for which in [key for key in watched(db) if key[0] == model and key[1] != champion]:
         ids = [alert.id for alert in list_alerts(db, model) if alert.version == which[1]]
-        rows = [row for id_ in ids for row in _resolve(db, id_, now)]
-        _announce(db, which, rows, " (no longer served)")
+        alerts = [alert for id_ in ids for alert in _resolve(db, id_, now)]
+        _announce(db, which, alerts, " (no longer served)")
         db.execute("DELETE FROM watched WHERE model = ? AND version = ?", which)
 
 
-def acknowledge_alert(db: sqlite3.Connection, id_: int, user: str, reason: str) -> Alert:
+def acknowledge_alert(db: Transaction, id_: int, user: str, reason: str) -> Alert:
     if not reason.strip():
         raise RiskopsError("Give a reason for acknowledging the alert.")
-    rows = db.execute(
-        "UPDATE alerts SET status = 'acknowledged', acknowledged_by = ?, reason = ? "
-        "WHERE id = ? AND status = 'open' RETURNING *",
-        (user, reason.strip(), str(id_)),
-    ).fetchall()
-    if not rows:
+    if not any(each.id == id_ and each.status == "open" for each in list_alerts(db, None)):
         raise RiskopsError(f"No open alert has the number {id_}. `riskops alerts` lists them.")
-    _announce(db, (rows[0]["model"], rows[0]["version"]), rows)
-    return _alert(rows[0])
+    changes = "status = 'acknowledged', acknowledged_by = ?, reason = ?"
+    (alert,) = _update(db, id_, changes, user, reason.strip())
+    _announce(db, (alert.model, alert.version), [alert])
+    return alert
 
 
-def _resolve(db: sqlite3.Connection, id_: int | None, now: datetime) -> list[sqlite3.Row]:
-    query = "UPDATE alerts SET status = 'resolved', resolved_at = ? WHERE id = ? RETURNING *"
-    return db.execute(query, (str(now), id_)).fetchall()
-
-
-def _alert(row: sqlite3.Row) -> Alert:
-    return Alert(**{key: row[key] for key in Alert.model_fields})
-
-
-def _announce(
-    db: sqlite3.Connection, which: tuple[str, int], rows: list[sqlite3.Row], remark: str = ""
+def queue_message(
+    db: Transaction, which: tuple[str, int], title: str, message: str, alerts: Sequence[Alert] = ()
 ) -> None:
-    """Queue one message for each destination, however many alerts changed."""
-    if not rows:
-        return
-    alerts = [_alert(row) for row in rows]
-    statuses = [alert.status for alert in alerts]
-    tally = ", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
-    content = {
-        "title": f"Alerts for {which[0]}/{which[1]}{remark}: {tally}",
-        "message": "\n\n".join(map(describe, alerts)),
-        "alerts": [alert.model_dump(mode="json") for alert in alerts],
-    }
+    """One for each destination. The registry keeps only the alerts."""
+    listed = [alert.model_dump(mode="json") for alert in alerts]
+    content = json.dumps({"title": title, "message": message, "alerts": listed})
+    state = watched(db).get(which)
     db.executemany(
         "INSERT INTO outbox (model, version, destination, content) VALUES (?, ?, ?, ?)",
-        [(*which, to, json.dumps(content)) for to in (REGISTRY, *watched(db)[which].notify)],
+        [
+            (*which, to, content)
+            for to in [REGISTRY] * bool(alerts) + [*(state.notify if state else ())]
+        ],
     )
 
 
 def describe(alert: Alert) -> str:
-    number = f" {alert.id}" if alert.id else ""
+    name = f"{f' {alert.id}' if alert.id else ''} ({alert.kind})"
+    if alert.incident != alert.id:
+        name += f", part of incident {alert.incident}"
     if alert.status == "resolved":
-        return f"RESOLVED{number} ({alert.kind}): `{alert.variable}`."
+        return f"RESOLVED{name}: `{alert.variable}`."
     if alert.status == "acknowledged":
         who = f"Acknowledged by {alert.acknowledged_by}: {alert.reason}"
-        return f"ACKNOWLEDGED{number} ({alert.kind}): {alert.message} {who}"
-    return f"ALERT{number} ({alert.kind}): {alert.message}"
+        return f"ACKNOWLEDGED{name}: {alert.message} {who}"
+    return f"ALERT{name}: {alert.message}"
+
+
+def _resolve(db: Transaction, id_: int | None, now: datetime) -> list[Alert]:
+    return _update(db, id_, "status = 'resolved', resolved_at = ?", str(now))
+
+
+def _update(db: Transaction, id_: int | None, changes: str, *values: Any) -> list[Alert]:
+    query = f"UPDATE alerts SET {changes} WHERE id = ? RETURNING {_FIELDS}"
+    return _alerts(db.execute(query, (*values, id_)))
+
+
+def _alerts(rows: Any) -> list[Alert]:
+    return [Alert(**dict(zip(Alert.model_fields, row, strict=True))) for row in rows]
+
+
+def _announce(
+    db: Transaction, which: tuple[str, int], alerts: list[Alert], remark: str = ""
+) -> None:
+    """One message, however many alerts changed."""
+    if not alerts:
+        return
+    statuses = [alert.status for alert in alerts]
+    tally = ", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
+    title = f"Alerts for {which[0]}/{which[1]}{remark}: {tally}"
+    queue_message(db, which, title, "\n\n".join(map(describe, alerts)), alerts)

@@ -10,18 +10,19 @@ nonparametric, nonasymptotic confidence sequences, Annals of Statistics 49.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
-from riskops.core.arrays import Floats
+from riskops.core.arrays import Bools, Floats
 from riskops.core.masking import SMALLEST_COUNT, is_small
 from riskops.evidence.assess import MAX_LEVELS
 from riskops.evidence.predictions import Predictions
+from riskops.monitoring.change_point import change_point
 from riskops.monitoring.check_result import CheckResult, CheckState
+from riskops.monitoring.outcomes import has_enough_follow_up
 from riskops.stats.calibration import calibration_slope, log_odds
-from riskops.stats.outcomes import Outcomes
 from riskops.stats.sample import Sample
 
 _ALPHA = {"level": 0.02, "slope": 0.01, "subgroups": 0.01}
@@ -29,6 +30,9 @@ _EVENTS_BETWEEN_STARTS = 25
 _EVENTS_TO_SHOW_RECOVERY = 400
 _TIGHTEST_AT_VARIANCE = 50
 _MIN_SLOPE_FACTOR = 1.25
+_MIN_Z_FROM_THE_REST = 4
+MAX_TREATED = 0.02
+"""A share of patients whose treatment could not noticeably move the event rate."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +65,52 @@ def check_calibration(
             rows = levels.codes == code
             if p.sample.count_patients(rows) >= SMALLEST_COUNT:
                 part = p.sample[rows], p.risk[rows], None if times is None else times[rows]
-                yield _sequential_test(f"{name} = {level}", *part, _level, alpha, min_factor)
+                found = _sequential_test(f"{name} = {level}", *part, _level, alpha, min_factor)
+                if found.state == "alert" and not _stands_out(p, rows, times, found, min_factor):
+                    found = replace(found, state="unsure")
+                yield found
 
 
-def has_enough_follow_up(outcomes: Outcomes) -> bool:
-    """Whether enough rows were followed for long enough to reweight for the censored."""
-    followed = (outcomes.time >= 0.95 * outcomes.window).sum()
-    return not outcomes.censored.any() or bool(followed >= max(SMALLEST_COUNT, len(outcomes) / 10))
+def check_with_treatment(
+    p: Predictions, treated: Bools, min_factor: float, times: np.ndarray | None
+) -> Iterator[CheckResult]:
+    """Once anyone is treated, the unflagged and the flagged are tested apart.
+
+    Doctors treat those who look ill, so leaving out the treated would leave too few events. A flag
+    depends on the risk alone, and selecting by it biases nothing.
+    """
+    flagged = np.zeros(len(treated), dtype=bool)
+    for flags in p.flags.values() if treated.any() else ():
+        flagged |= flags.flagged & (not flags.rules_out)
+    for rows in (~flagged, flagged):
+        if p.sample.count_patients(rows) < SMALLEST_COUNT:
+            continue
+        part, when = p[rows], None if times is None else times[rows]
+        if rows is flagged:
+            test = (when, _level, _ALPHA["subgroups"], min_factor)
+            found = [_sequential_test("flagged", part.sample, part.risk, *test)]
+        else:
+            found = list(check_calibration(part, min_factor, when))
+        for check in found:
+            is_explained = check.kind == "slope" or check.ratio < 1
+            if treated[rows].mean() > MAX_TREATED and is_explained and check.state != "ok":
+                text = f"{check.text} Treatment because of the flag may be the cause."
+                check = replace(check, state="ok", text=text, size=0)
+            yield replace(check, any_treated=bool(treated.mean() > MAX_TREATED))
+
+
+def _stands_out(
+    p: Predictions, rows: Bools, times: np.ndarray | None, found: CheckResult, min_factor: float
+) -> bool:
+    """Whether a subgroup is further out than the other patients, over the same period."""
+    period = True if times is None else times >= np.datetime64(found.since)
+    own, rest = (
+        (float((p.sample.weight * p.sample.event)[part].sum()) + 0.5, p.risk[part].sum() + 0.5)
+        for part in (rows & period, ~rows & period)
+    )
+    gap = np.log(own[0] / own[1] / (rest[0] / rest[1])) * np.sign(found.ratio - 1)
+    noise = np.sqrt(1 / max(own) + 1 / rest[0])
+    return bool(gap >= max(np.log(min_factor), _MIN_Z_FROM_THE_REST * noise))
 
 
 Statistic = Callable[[Sample, Floats], tuple[Floats, Callable[[], float]]]
@@ -113,6 +156,24 @@ def _segments(sample: Sample, risk: Floats, statistic: Statistic, alpha: float) 
     return found
 
 
+def _from_change_point(
+    crossed: _Segment,
+    sample: Sample,
+    risk: Floats,
+    statistic: Statistic,
+    size: Callable[[_Segment], float],
+) -> _Segment:
+    """Segments start far apart, so the change is dated afresh."""
+    multiplier = statistic(sample, risk)[0]
+    residuals = multiplier * (sample.weight * sample.event - risk)
+    start = change_point(residuals, multiplier**2 * risk * (1 - risk))
+    part, predicted = sample[np.arange(start, len(risk))], risk[start:]
+    estimate, events = statistic(part, predicted)[1], int(part.event.sum())
+    dated = _Segment(start, predicted.sum(), estimate, crossed.boundary_ratio, events)
+    agrees = (dated.ratio - 1) * (crossed.ratio - 1) > 0 and size(dated) >= 1
+    return dated if agrees and dated.expected >= _EVENTS_BETWEEN_STARTS else crossed
+
+
 def _sequential_test(
     subgroup: str | None,
     sample: Sample,
@@ -140,6 +201,7 @@ def _sequential_test(
     has_recovered = size(shown) < 1 / 3 and all(each.start < shown.start for each in crossed)
     if crossed and not has_recovered:
         state, shown = "alert", max(crossed, key=lambda each: each.boundary_ratio)
+        shown = _from_change_point(shown, sample, risk, statistic, size)
     if kind == "slope":
         way = "too extreme" if shown.ratio < 1 else "too alike"
         text = f"The calibration slope is {shown.ratio:.2f}"
@@ -149,4 +211,4 @@ def _sequential_test(
     else:
         text = f"There were {shown.ratio:.2f} times as many events as predicted{where}."
     since = None if times is None else times[shown.start].astype("M8[D]").astype("M8[s]").item()
-    return result(state, text, size(shown), since=since)
+    return result(state, text, size(shown), since=since, ratio=shown.ratio)

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from evidently import DataDefinition, Dataset
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 
 from riskops.core.arrays import Floats, Ints
+from riskops.evidence.profile import Profile
 from riskops.model import RiskModel
 from riskops.monitoring.window import Window
 
@@ -22,9 +23,9 @@ class AdditionalData(StrEnum):
     SPARSE = auto()
     """The current dataset's sparse features: `row`, `column` and `value` of each stored cell."""
     OUTCOMES = auto()
-    """Every prediction in the cohort, with its outcome if one has arrived."""
+    """The recent predictions that can be judged, with their outcomes, in order of time."""
     TRAFFIC = auto()
-    """When each prediction was logged."""
+    """For each hour, the time of its last prediction and how many it had."""
 
 
 def feature_column(name: str) -> str:
@@ -32,39 +33,40 @@ def feature_column(name: str) -> str:
     return f"feature:{name}"
 
 
-def subgroup_column(name: str) -> str:
-    return f"subgroup:{name}"
-
-
-def comparator_columns(name: str) -> tuple[str, str]:
-    return f"points:{name}", f"risk:{name}"
-
-
-def current_dataset(features: Mapping[str, Floats], risk: Floats, patients: Ints) -> Dataset:
+def current_dataset(
+    features: Mapping[str, Floats], risk: Floats, patients: Ints, **more: np.ndarray
+) -> Dataset:
     """`features` are as the model encodes them: NaN where missing, and a category's code."""
     # Evidently copies a frame, which costs nothing for Arrow columns.
     columns: dict[str, Any] = {
         feature_column(name): pd.arrays.ArrowExtensionArray(pa.array(values))
         for name, values in features.items()
     }
-    return _dataset(columns | {"risk": risk, "patient": patients})
+    return _dataset(columns | {"risk": risk, "patient": patients} | more)
 
 
 def window_datasets(window: Window, model: RiskModel) -> tuple[Dataset, dict[str, Dataset]]:
     """The current dataset, and the additional ones."""
-    rows = window.rows.take(np.flatnonzero(window.recent))
-    matrix = model.encoding.matrix(rows)
-    features = dict(zip(model.encoding.dense_names, matrix.dense.T, strict=True))
-    additional: dict[str, Dataset] = {AdditionalData.OUTCOMES: _outcomes_dataset(window)}
-    if matrix.sparse is not None:
-        cells = matrix.sparse.tocoo()
+    additional: dict[str, Dataset] = {}
+    if window.judged is not None:
+        additional[AdditionalData.OUTCOMES] = _dataset(
+            window.judged.to_pandas(strings_to_categorical=True).to_dict("series")
+        )
+    names, times = model.encoding.dense_names, np.empty(0, "M8[us]")
+    dense, cells = np.empty((0, len(names))), coo_array((0, 1))
+    if rows := window.rows:
+        matrix, times = model.encoding.matrix(rows), rows.index_time.to_numpy(zero_copy_only=False)
+        dense, cells = matrix.dense, cells if matrix.sparse is None else matrix.sparse.tocoo()
+    if model.encoding.sparse:
         columns = {"row": cells.row, "column": cells.col, "value": cells.data}
         additional[AdditionalData.SPARSE] = _dataset(columns)
-    return current_dataset(features, window.risk[window.recent], rows.patients), additional
+    features = dict(zip(names, dense.T, strict=True))
+    more = {"index_time": times, "cursor": window.cursors}
+    return current_dataset(features, window.risk, window.patients, **more), additional
 
 
-def traffic_dataset(logged_at: np.ndarray) -> Dataset:
-    return _dataset({"logged_at": logged_at})
+def traffic_dataset(logged_at: np.ndarray, counts: Ints) -> Dataset:
+    return _dataset({"logged_at": logged_at, "count": counts})
 
 
 def read_columns(dataset: Dataset, names: Sequence[str]) -> list[np.ndarray]:
@@ -72,30 +74,16 @@ def read_columns(dataset: Dataset, names: Sequence[str]) -> list[np.ndarray]:
     return [frame[name].to_numpy() for name in names]
 
 
-def read_sparse(dataset: Dataset, shape: tuple[int, int]) -> csr_array:
-    row, column, value = read_columns(dataset, ["row", "column", "value"])
-    return csr_array((value, (row, column)), shape=shape)
-
-
-def _outcomes_dataset(window: Window) -> Dataset:
-    observed = window.observed
-    columns: dict[str, Any] = {
-        "patient": window.rows.patients,
-        "index_time": window.rows.index_time.to_numpy(zero_copy_only=False),
-        "risk": window.risk,
-        "closed": window.closed,
-        "eligible": observed.eligible,
-        "arrived": observed.arrived,
-        "status": observed.outcomes.status,
-        "time": observed.outcomes.time,
-        "treated": window.treated,
-    }
-    for each in window.comparators:
-        columns.update(zip(comparator_columns(each.name), (each.points, each.risk), strict=True))
-    for name, levels in window.subgroups.items():
-        categories = pd.Index(levels.names)
-        columns[subgroup_column(name)] = pd.Categorical.from_codes(levels.codes, categories)
-    return _dataset(columns)
+def read_features(
+    current: Dataset, additional: Mapping[str, Dataset], profile: Profile
+) -> tuple[list[Floats], csr_array | None]:
+    """The dense features, and the sparse ones."""
+    dense = read_columns(current, [feature_column(h.name) for h in profile.features])
+    if not profile.sparse:
+        return dense, None
+    row, column, value = read_columns(additional[AdditionalData.SPARSE], ["row", "column", "value"])
+    shape = (len(current.as_dataframe()), len(profile.sparse))
+    return dense, csr_array((value, (row, column)), shape=shape)
 
 
 def _dataset(columns: Mapping[str, Any]) -> Dataset:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskops.core.arrays import Floats
+from riskops.core.arrays import Floats, Ints
 from riskops.evidence.profile import Histogram
+from riskops.monitoring.change_point import change_point
 from riskops.monitoring.check_result import CheckResult, CheckState, show_share
-from riskops.monitoring.drift_tests import DriftStatistics, DriftTests
+from riskops.monitoring.drift_tests import BinnedWindow, DriftStatistics, DriftTests
 
 MIN_ROWS = 100
 MIN_PATIENTS = 30
@@ -29,9 +30,16 @@ def severities(tests: DriftTests, results: DriftStatistics) -> Floats:
 
 
 def check_variables(
-    tests: DriftTests, results: DriftStatistics, columns: list[Floats], least_shift: float
+    tests: DriftTests,
+    results: DriftStatistics,
+    columns: list[Floats],
+    least_shift: float,
+    dated: tuple[BinnedWindow, np.ndarray] | None = None,
 ) -> Iterator[tuple[int, CheckResult]]:
-    """Each result, with its variable's place among the histograms."""
+    """Each result, with its variable's place among the histograms.
+
+    With the window and its index times, an alert says when the change began.
+    """
     severity = severities(tests, results)
     # Among alerts, values that the model never saw say most, and a change in spread says least.
     priority = np.isin(tests.name, ["range", "unseen"]) * 1 - (tests.name == "tails")
@@ -50,8 +58,16 @@ def check_variables(
             size=float(results.size[test]),
             rows=int(results.rows[test]),
         )
+        affected: Ints | slice = slice(None)
+        if state == "alert" and dated:
+            window, times = dated
+            ordered = np.argsort(times, kind="stable")
+            residuals = tests.residuals(test, results.reference[test], window)[ordered]
+            affected = ordered[change_point(residuals) :]
+            check = replace(check, since=times[affected[0]].item())
+            affected = affected if len(affected) >= MIN_ROWS else slice(None)
         if state == "alert" and check.topic in ("number", "category"):
-            check = _diagnose(check, h, columns[variable])
+            check = _diagnose(check, h, columns[variable][affected])
         yield int(variable), check
 
 
@@ -81,6 +97,8 @@ def _describe(
 def _diagnose(check: CheckResult, h: Histogram, values: Floats) -> CheckResult:
     """The same alert, named for its likely cause where the values show one."""
     values = values[~np.isnan(values)]
+    if not len(values):
+        return check
     shares = np.array(h.shares[1:]) / sum(h.shares[1:])
     distinct, counts = np.unique(values, return_counts=True)
     mode_share = counts.max() / len(values)

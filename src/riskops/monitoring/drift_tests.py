@@ -105,6 +105,14 @@ class DriftTests:
         z = np.abs(difference) / np.sqrt(variance * (noise + 1 / self._reference_rows))
         return DriftStatistics(mean, reference, rows, size, z, counts)
 
+    def residuals(self, test: int, reference: float, window: BinnedWindow) -> Floats:
+        """Each row's score in one test, less the mean score in the reference."""
+        variable = self.variable[test]
+        residuals = np.full(self.histograms[variable].width, -reference)
+        residuals[self.bins[test]] += self._own_scores[test]
+        residuals[MISSING] *= self.name[test] == "missing"
+        return residuals[window.column(variable)]
+
     def _moments(self, counts: Floats) -> tuple[Floats, Floats, Floats]:
         everyone = np.add.reduceat(counts, self.starts[:-1])[self.variable]
         missing = counts[self.starts[self.variable] + MISSING]
@@ -135,11 +143,7 @@ class DriftTests:
 
         Kish (1965), Survey Sampling.
         """
-        variable = self.variable[test]
-        residuals = np.full(self.histograms[variable].width, -reference)
-        residuals[self.bins[test]] += self._own_scores[test]
-        residuals[MISSING] *= self.name[test] == "missing"
-        rows = residuals[window.column(variable)]
+        rows = self.residuals(test, reference, window)
         sums = np.bincount(window.patients, rows)
         return max(float(sums @ sums / (rows @ rows)), 1.0)
 

@@ -1,16 +1,22 @@
 """Which predictions can be evaluated, and what happened to them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskops.cohort import Dataset, RowBuilder, Rows
+from riskops.cohort import CohortPlan, Dataset, Rows, builder_for
 from riskops.core.arrays import Bools, Floats, Ints
 from riskops.core.durations import DAY
 from riskops.core.frozen import Frozen
+from riskops.core.masking import SMALLEST_COUNT
+from riskops.core.settings import Settings
+from riskops.spec import Spec
 from riskops.spec.outcome import OutcomeSpec
 from riskops.stats.outcomes import COMPETING, EVENT, NONE, Outcomes
 
@@ -78,16 +84,26 @@ def find(keys: pa.Array, among: pa.Array) -> Ints:
     return np.asarray(pc.index_in(keys, among, skip_nulls=True).fill_null(-1).to_numpy())
 
 
-def find_in_source(rows: Rows, dataset: Dataset, builder: RowBuilder) -> Ints:
-    """Each logged row's place in the dataset, or -1."""
+class SourceOutcomes:
+    """The outcomes that the spec's source holds now. Making one reads the source."""
 
-    def keys(each: Rows) -> pa.Array:
-        who = builder.identity(each)
-        if dataset.rows.index_time.null_count:
-            return who
-        return pc.binary_join_element_wise(who, each.index_time.cast(pa.string()), "@")
+    def __init__(self, plan: CohortPlan, spec: Spec, settings: Settings) -> None:
+        self._builder = builder_for(plan, settings)
+        self._dataset = self._builder.dataset(spec)
+        keys = self._keys(self._dataset.rows)
+        self._places = np.flatnonzero(~keys.duplicated() & keys.notna())
+        self._index = keys[self._places]
 
-    return find(keys(rows), keys(dataset.rows))
+    def observed(self, rows: Rows) -> ObservedOutcomes:
+        found = self._index.get_indexer(self._keys(rows))
+        return observed_in_dataset(self._dataset, np.append(self._places, -1)[found])
+
+    def _keys(self, rows: Rows) -> "pd.Index[Any]":
+        who = self._builder.identity(rows)
+        if not self._dataset.rows.index_time.null_count:
+            who = pc.binary_join_element_wise(who, rows.index_time.cast(pa.string()), "@")
+        keys: pd.Index[Any] = pd.Index(who.to_pylist(), dtype=object)
+        return keys
 
 
 def has_closed(times: np.ndarray, spec: OutcomeSpec, now: datetime) -> Bools:
@@ -103,3 +119,40 @@ def complete_enough(arrived: Bools) -> Bools:
     blocks = np.arange(len(arrived)) * max(len(arrived) // _BLOCK, 1) // max(len(arrived), 1)
     shares = np.bincount(blocks, arrived) / np.bincount(blocks)
     return np.asarray(shares[blocks] >= _MIN_COMPLETENESS)
+
+
+def has_enough_follow_up(outcomes: Outcomes) -> bool:
+    """Whether enough rows were followed for long enough to reweight for the censored."""
+    followed = (outcomes.time >= 0.95 * outcomes.window).sum()
+    return not outcomes.censored.any() or bool(followed >= max(SMALLEST_COUNT, len(outcomes) / 10))
+
+
+def evaluable(times: np.ndarray, closed: Bools, observed: ObservedOutcomes) -> tuple[Bools, Ints]:
+    """The rows that should have an outcome; and, in order of time, those that can be judged."""
+    is_due = closed & observed.eligible
+    due = np.flatnonzero(is_due)
+    due = due[np.argsort(times[due], kind="stable")]
+    judged = due[observed.arrived[due] & complete_enough(observed.arrived[due])]
+    return is_due, judged if has_enough_follow_up(observed.outcomes[judged]) else judged[:0]
+
+
+def comparator_column(name: str) -> str:
+    return f"comparator:{name}"
+
+
+def subgroup_column(name: str) -> str:
+    return f"subgroup:{name}"
+
+
+def judged_table(
+    judged: Ints,
+    observed: ObservedOutcomes,
+    columns: Mapping[str, Any],
+    comparators: Mapping[str, Any],
+    subgroups: Mapping[str, Any],
+) -> pa.Table:
+    """`columns` are `patient`, `index_time`, `risk` and `treated`, for all the rows."""
+    every = {**columns, "status": observed.outcomes.status, "time": observed.outcomes.time}
+    every |= {comparator_column(name): values for name, values in comparators.items()}
+    every |= {subgroup_column(name): labels for name, labels in subgroups.items()}
+    return pa.table(every).take(judged)

@@ -12,7 +12,8 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from riskops.core.errors import RiskopsError
 from riskops.core.processes import listen
 from riskops.core.settings import Settings
-from riskops.monitoring.alerts import list_alerts, opened, watched
+from riskops.monitoring.alerts import list_alerts, watched
+from riskops.monitoring.database import opened
 
 _GAUGES = {
     "rows": "Rows in the latest window.",
@@ -21,7 +22,7 @@ _GAUGES = {
     "largest_drift": "The largest change in a variable, as a multiple of its limit.",
     "outcomes_waiting": "Predictions whose outcome window is open.",
     "outcomes_overdue": "Predictions whose window has closed without an outcome.",
-    "oe_ratio": "Observed over expected events.",
+    "oe_ratio": "Observed over expected events, on the latest weeks of outcomes.",
     "calibration_slope": "The calibration slope.",
     "auroc": "The area under the ROC curve.",
     "last_check_timestamp_seconds": "When the version was last checked.",

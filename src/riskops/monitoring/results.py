@@ -6,8 +6,10 @@ from typing import Self
 
 from riskops.core.masking import masked
 from riskops.evidence.evidence import Evidence
-from riskops.monitoring.check_result import CheckResult
+from riskops.monitoring.check_result import CONSEQUENCES, CheckResult, fault_family
+from riskops.monitoring.feeds import FeedState
 from riskops.monitoring.outcomes import OutcomeProgress
+from riskops.monitoring.periods import CalibrationPeriod
 
 
 @dataclass
@@ -21,6 +23,12 @@ class WindowResults:
     """The performance that the recent risks imply, if they are calibrated."""
     progress: OutcomeProgress = field(default_factory=OutcomeProgress)
     evidence: Evidence | None = None
+    latest: Evidence | None = None
+    """On the last few weeks of those rows."""
+    periods: list[CalibrationPeriod] = field(default_factory=list)
+    min_factor: float | None = None
+    """The smallest ratio between observed and expected events that can raise an alert."""
+    feeds: FeedState | None = None
     notes: list[str] = field(default_factory=list)
 
     @classmethod
@@ -33,19 +41,40 @@ class WindowResults:
                     getattr(whole, name).extend(value)
                 elif value != getattr(unset, name):
                     setattr(whole, name, value)
+        # Two metrics may check one thing. The first alarm about it stands.
+        kept: dict[tuple[str, str], CheckResult] = {}
+        for check in sorted(whole.checks, key=lambda each: each.state != "alert"):
+            kept.setdefault((check.topic, check.variable), check)
+        whole.checks = list(kept.values())
         return whole
 
     @property
     def alarms(self) -> list[CheckResult]:
-        """Those of the whole model first; then the variables, by their effect on the risk."""
-        found = (each for each in self.checks if each.state == "alert")
-        return sorted(found, key=lambda f: (f.effect is not None, -abs(f.effect or 0), -f.size))
+        """Those of the whole model first; then the variables, by effect; then what they moved."""
+
+        def rank(check: CheckResult) -> tuple[float, ...]:
+            is_input = fault_family(check.topic) == "inputs" and check.topic != "cohort"
+            follows = check.topic in (*CONSEQUENCES, "slope", "volume", "overdue")
+            return is_input, check.is_subgroup, follows, -abs(check.effect or 0), -check.size
+
+        return sorted((each for each in self.checks if each.state == "alert"), key=rank)
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """What the trend of observed over expected events is drawn between."""
+        if not (self.latest and self.min_factor and "oe_ratio" in self.latest.model):
+            return {}
+        return {"oe_upper_limit": self.min_factor, "oe_lower_limit": 1 / self.min_factor}
 
     @property
     def gauges(self) -> dict[str, float]:
         """The headline metrics. One that is masked or unknown is left out."""
-        model = self.evidence.model if self.evidence else {}
-        sizes = [c.size for c in self.checks if c.rows and c.state != "too little data"]
+        model = self.latest.model if self.latest else {}
+        sizes = [
+            c.size
+            for c in self.checks
+            if c.rows and c.state != "too little data" and c.topic != "cohort"
+        ]
         names = ("oe_ratio", "calibration_slope", "auroc")
         metrics: dict[str, float | None] = {
             "rows": masked(self.rows),

@@ -21,7 +21,10 @@ def check_silence(
     last = logged.max().item() if len(logged) else watched_since
     if allowed is None:
         recent = np.sort(logged[logged >= np.datetime64(last - _MAX_WEEKS * _WEEK)])
-        pause = np.diff(recent).max().item() if len(recent) > 1 else timedelta(0)
+        pauses = [timedelta(0), timedelta(0), *np.sort(np.diff(recent)).tolist()]
+        # One short outage in a long history must not teach that outages are normal.
+        is_outage = len(recent) and 4 * pauses[-1] < last - recent[0].item()
+        pause = pauses[-2 if is_outage else -1]
         is_known = len(recent) and last - recent[0].item() >= 2 * _WEEK
         allowed = max(2 * pause, DAY if is_known else _LONG_WEEKEND)
     quiet = now - last
@@ -32,15 +35,17 @@ def check_silence(
     )
 
 
-def check_volume(logged: np.ndarray, now: datetime) -> CheckResult:
+def check_volume(
+    logged: np.ndarray, now: datetime, weights: np.ndarray | None = None
+) -> CheckResult:
     """The last seven days against the weeks before, so that weekends cancel out.
 
-    The z-score is robust, from the median and the median absolute deviation: Hampel (1974), The
-    influence curve and its role in robust estimation, Journal of the American Statistical
-    Association 69.
+    `weights` are the predictions that each time stands for. The z-score is robust, from the median
+    and the median absolute deviation: Hampel (1974), The influence curve and its role in robust
+    estimation, Journal of the American Statistical Association 69.
     """
     ages = ((np.datetime64(now) - logged) // np.timedelta64(_WEEK)).clip(0)
-    counts = np.bincount(ages, minlength=1)
+    counts = np.bincount(ages, weights, minlength=1)
     latest, before = int(counts[0]), counts[1:-1][:_MAX_WEEKS]
     if len(before) < _MIN_WEEKS or not latest:
         text = f"Volume is checked in a week with predictions, after {_MIN_WEEKS} full weeks."

@@ -16,11 +16,12 @@ from riskops.evidence.characteristics import format_number
 from riskops.evidence.evidence import Evidence
 from riskops.evidence.labels import show_estimate
 from riskops.evidence.profile import Histogram
+from riskops.monitoring.alerts import Alert
 from riskops.monitoring.results import WindowResults
 from riskops.stats.estimate import Estimate
 from riskops.stats.performance import Estimates
 
-_HALF_WIDTH = 1
+_HALF_WIDTH, _FULL_WIDTH = 1, 2
 _MAX_BARS = 25
 _BANDS = 10
 _LAYOUT = {"margin": {"t": 30, "r": 10, "l": 50}, "legend": {"orientation": "h", "y": 1.1}}
@@ -44,10 +45,10 @@ def script_safe(text: str) -> str:
     return text.replace("</", "<\u200b/").replace("<!", "<\u200b!")
 
 
-def summary(title: str, results: WindowResults) -> list[Any]:
-    progress, alarms = results.progress, results.alarms
+def summary(title: str, results: WindowResults, alerts: Sequence[Alert]) -> list[Any]:
+    progress = results.progress
     counters = {
-        "Alerts": str(len(alarms)) if alarms or results.is_checked else "Too little data",
+        "Alerts": str(len(alerts)) if alerts or results.is_checked else "Too little data",
         "Rows in the window": show_count(results.rows),
         "Outcomes judged": show_count(progress.judged),
         "Still waiting": show_count(progress.waiting),
@@ -55,12 +56,57 @@ def summary(title: str, results: WindowResults) -> list[Any]:
     }
     cells = [CounterData(label, value) for label, value in counters.items()]
     parts = [header_text(label=title), counter(counters=cells)]
-    parts += _table(
-        "Alerts, with variables ranked by their effect on the risk",
-        ["What changed, and what to do", "Kind"],
-        [(each.message.replace("`", ""), each.kind) for each in alarms],
-    )
-    return parts + _table("Notes", [""], [[note] for note in results.notes])
+    for alert in alerts:
+        parts.append(_alert(alert))
+    parts += _table("Notes", [""], [[note] for note in results.notes])
+    return [*parts, *_calibration_by_period(results)]
+
+
+def _alert(alert: Alert) -> Any:
+    """A table would show only its first few rows, so each alert has a widget."""
+    heading = f"Alert {alert.id or ''}".strip() + f" ({alert.kind}): {alert.variable}"
+    facts = [f"part of incident {alert.incident}"] * (alert.incident != alert.id)
+    facts += [f"{alert.size:.1f} times its limit"] if alert.size else []
+    facts += [f"acknowledged by {alert.acknowledged_by}"] * (alert.status == "acknowledged")
+    cell = CounterData(script_safe(alert.message.replace("`", "")), "")
+    return counter(title=script_safe(" · ".join([heading, *facts])), counters=[cell])
+
+
+def _calibration_by_period(results: WindowResults) -> Iterator[Any]:
+    if not (results.periods and results.min_factor):
+        return
+    data, shapes, dashed = [], [], {"dash": "dash", "color": "#9aa5b1", "width": 1}
+    for version in dict.fromkeys(period.version for period in results.periods):
+        own = [period for period in results.periods if period.version == version]
+        lower, y, upper = np.array([(p.lower, p.oe_ratio, p.upper) for p in own]).T
+        data.append(
+            {
+                "name": f"Version {version}",
+                "mode": "lines+markers",
+                "x": [str(p.first + (p.last - p.first) / 2) for p in own],
+                "y": y.tolist(),
+                "text": [f"{p.first} to {p.last}" for p in own],
+                "error_y": {"array": (upper - y).tolist(), "arrayminus": (y - lower).tolist()},
+            }
+        )
+        start = str(own[0].first)
+        label = {
+            "text": f"Version {version}",
+            "textposition": "end",
+            "textangle": 0,
+            "xanchor": "left",
+            "yanchor": "top",
+        }
+        shapes.append({"x0": start, "x1": start, "yref": "paper", "y0": 0, "y1": 1, "label": label})
+    for limit in (1 / results.min_factor, results.min_factor):
+        label = {"text": f"Limit {limit:.2f}", "textposition": "start"}
+        shapes.append({"xref": "paper", "x0": 0, "x1": 1, "y0": limit, "y1": limit, "label": label})
+    layout = {
+        "shapes": [shape | {"type": "line", "line": dashed} for shape in shapes],
+        "xaxis": {"title": {"text": "Index time"}, "type": "date"},
+    }
+    title = "Observed over expected events by period, with 95% intervals"
+    yield _plot(title, data, layout, _FULL_WIDTH)
 
 
 def expected_performance(metrics: dict[str, float]) -> list[Any]:
@@ -71,14 +117,20 @@ def expected_performance(metrics: dict[str, float]) -> list[Any]:
     )
 
 
-def performance(evidence: Evidence) -> Iterator[Any]:
-    groups = {"Everyone": evidence} | {
-        f"{name}: {level}": part
-        for name, levels in evidence.subgroups.items()
-        for level, part in levels.items()
-    }
+def performance(periods: dict[str, Evidence]) -> Iterator[Any]:
+    """The first period is the whole, and any other is its latest part."""
+    (period, evidence), *latest = periods.items()
+    groups = (
+        {"Everyone": evidence}
+        | {f"Only {dates}": part for dates, part in latest}
+        | {
+            f"{name}: {level}": part
+            for name, levels in evidence.subgroups.items()
+            for level, part in levels.items()
+        }
+    )
     yield from _table(
-        "Performance on the outcomes so far, with 95% intervals",
+        f"Performance, {period}, with 95% intervals",
         ["Patients", "Rows", "Events", *_OVERALL.values()],
         [
             [name, show_count(part.rows), show_count(part.events), *_cells(part.model, _OVERALL)]
@@ -86,7 +138,7 @@ def performance(evidence: Evidence) -> Iterator[Any]:
         ],
     )
     yield from _table(
-        "At each threshold",
+        f"At each threshold, {period}",
         ["Threshold", "Patients", *_DECISIONS.values()],
         [
             [threshold, name, *_cells(estimates, _DECISIONS)]
@@ -109,7 +161,7 @@ def performance(evidence: Evidence) -> Iterator[Any]:
     )
 
 
-def calibration_plot(points: list[tuple[float, Estimate]]) -> Iterator[Any]:
+def calibration_plot(points: list[tuple[float, Estimate]], period: str) -> Iterator[Any]:
     if not points:
         return
     x, seen = zip(*points, strict=True)
@@ -122,7 +174,9 @@ def calibration_plot(points: list[tuple[float, Estimate]]) -> Iterator[Any]:
         {"name": "Observed", "x": x, "y": y.tolist(), "error_y": bars},
     ]
     axes = {"xaxis": "Predicted risk", "yaxis": "Observed risk"}
-    yield _plot("Calibration", data, {k: {"title": {"text": v}} for k, v in axes.items()})
+    yield _plot(
+        f"Calibration, {period}", data, {k: {"title": {"text": v}} for k, v in axes.items()}
+    )
 
 
 def histogram(h: Histogram, counts: Floats) -> Any:
@@ -160,9 +214,9 @@ def histogram(h: Histogram, counts: Floats) -> Any:
     return _plot(h.name, data, {"xaxis": axis, "yaxis": {"tickformat": ".0%"}})
 
 
-def _plot(title: str, data: Any, layout: dict[str, Any]) -> Any:
+def _plot(title: str, data: Any, layout: dict[str, Any], size: int = _HALF_WIDTH) -> Any:
     widget = plotly_graph(graph_data=GraphData(script_safe(title), data, _LAYOUT | layout))
-    widget.size = _HALF_WIDTH
+    widget.size = size
     return widget
 
 

@@ -40,9 +40,9 @@ class LogChanges:
         tables = {"cursor": "predictions", "message": "outcome_messages", "void": "voids"}
         return LogPosition(**{c: self._database.last_settled(t, c) for c, t in tables.items()})
 
-    def oldest_cursor(self) -> int:
-        """Whatever came before it has been pruned."""
-        return self._rows("SELECT min(cursor) FROM predictions")[0][0] or 0
+    def holds(self, cursors: Sequence[int]) -> bool:
+        """Whether pruning has left any of these predictions."""
+        return bool(self._among("SELECT 1 FROM predictions WHERE cursor IN ({}) LIMIT 1", cursors))
 
     def new_cursors(self, version: tuple[str, int], after: int, last: int) -> Iterator[list[int]]:
         """A version's predictions, in order and in pieces."""

@@ -1,7 +1,8 @@
 """`acknowledge`: record that someone has taken an alert up."""
 
 from riskops.core.settings import Settings
-from riskops.monitoring.alerts import Alert, acknowledge_alert, opened
+from riskops.monitoring.alerts import Alert, acknowledge_alert
+from riskops.monitoring.database import opened
 from riskops.monitoring.delivery import deliver
 from riskops.registry.client import Registry
 

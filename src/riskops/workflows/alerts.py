@@ -1,7 +1,8 @@
 """`alerts`: what the monitor has raised."""
 
 from riskops.core.settings import Settings
-from riskops.monitoring.alerts import Alert, list_alerts, opened
+from riskops.monitoring.alerts import Alert, list_alerts
+from riskops.monitoring.database import opened
 from riskops.registry.client import Registry
 
 

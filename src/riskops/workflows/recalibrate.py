@@ -1,6 +1,7 @@
 """`recalibrate`: a new version whose risks suit another site, or the true prevalence."""
 
 from dataclasses import replace
+from datetime import date
 
 import pyarrow.parquet
 
@@ -13,6 +14,7 @@ from riskops.core.settings import Settings
 from riskops.evidence.recalibration import recalibrate_at_site, recalibrate_to_prevalence
 from riskops.evidence.sites import open_sites
 from riskops.evidence.study import Study
+from riskops.monitoring.logged_study import logged_study
 from riskops.registry.client import Registry
 from riskops.sources.tables.raw import Tabular
 from riskops.training import Training
@@ -29,14 +31,18 @@ def recalibrate(
     data: "Tabular | None" = None,
     *,
     prevalence: float | None = None,
+    since: date | str | None = None,
     settings: Settings | None = None,
 ) -> Trained:
-    """Register a new version whose risks suit another site, or the true prevalence.
+    """Register a new version whose risks suit today's patients, another site or a prevalence.
+
+    By default it learns from the latest judged outcomes in the prediction log.
 
     Args:
         model: `name` for the champion, or `name/3` for a version.
         data: The site's data, as `validate` takes it.
         prevalence: In place of `data`, the true share with the outcome.
+        since: Of the logged outcomes, use those whose index time is on this day or later.
         settings: The store and the user. By default, those that the environment names.
 
     Returns:
@@ -51,19 +57,22 @@ def recalibrate(
         4
     """
     settings = Settings.resolve(settings)
-    if (data is None) == (prevalence is None):
-        raise RiskopsError("Give either a site's data or the true prevalence.")
+    if sum(each is not None for each in (data, prevalence, since)) > 1:
+        raise RiskopsError("Give only one of a site's data, the true prevalence and `since`.")
     if prevalence is not None and not 0 < prevalence < 1:
         raise RiskopsError("The prevalence is a share between 0 and 1, such as 0.02.")
     registry = Registry(settings)
     version = registry.resolve(model)
     old = registry.load(version)
     with registry.start_run(version.name) as run:
-        study, training = (
-            _to_prevalence(old, prevalence, settings)
-            if data is None
-            else _to_site(old, data, settings)
-        )
+        if prevalence is not None:
+            study, training = _to_prevalence(old, prevalence, settings)
+        elif data is not None:
+            study, training = _to_site(old, unseen_site(old, data, settings))
+        else:
+            study, training = _to_site(old, logged_study(version, old, since, settings))
+            # The study knew only what the log keeps, and the model goes on reading the rest.
+            training = replace(training, model=replace(training.model, plan=old.model.plan))
         again = {finding.message for finding in study.dataset.findings}
         inherited = [
             f.prefixed(f"From {version}")
@@ -83,9 +92,8 @@ def recalibrate(
         return register(registry, run, study, training, bundle, settings)
 
 
-def _to_site(old: Bundle, data: Tabular, settings: Settings) -> tuple[Study, Training]:
+def _to_site(old: Bundle, study: Study) -> tuple[Study, Training]:
     """The new version is for this site, so other sites and the gates on them no longer apply."""
-    study = unseen_site(old, data, settings)
     spec, gone = study.spec, {"external", "algorithms"}
     dropped = [n for n, gate in spec.gates.items() if gone & set(map(str.lower, names(gate)))]
     changes = {

@@ -1,13 +1,16 @@
 """`watch`: monitor every champion on its schedule, and keep trying to deliver its alerts."""
 
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
 
+from riskops.core.clock import utc_now
 from riskops.core.errors import RiskopsError
 from riskops.core.processes import LOOPBACK, Supervised, listen
 from riskops.core.settings import Settings
 from riskops.monitoring import alerts as store
+from riskops.monitoring.database import opened
 from riskops.monitoring.delivery import deliver
 from riskops.monitoring.launch import trends_server
 from riskops.monitoring.prometheus import exposition, serving_metrics
@@ -17,6 +20,7 @@ _TICK_SECONDS = 2
 _RETRY_SECONDS = 60
 _STALLED_SECONDS = 3600
 _EVERY_MODEL = "*"
+_OUTBOX = "The outbox"
 
 
 class Schedule:
@@ -32,14 +36,17 @@ class Schedule:
 
     def tick(self) -> None:
         self._attempt(_EVERY_MODEL, self._check_what_is_due)
+        self._attempt(_OUTBOX, self._deliver)
+        self.ticked = time.monotonic()
+
+    def _deliver(self) -> None:
         for failure in deliver(self._settings, only_due=True):
             self._tell(failure)
-        self.ticked = time.monotonic()
 
     def _check_what_is_due(self) -> None:
         self._registry = self._registry or Registry(self._settings)
-        standings, now = self._registry.standings(), store.utc_now()
-        with store.opened(self._settings) as db:
+        standings, now = self._registry.standings(), utc_now()
+        with opened(self._settings) as db:
             for name, standing in standings.items():
                 if not (standing.champion or standing.fault):
                     store.retire(db, name, None, now)
@@ -53,9 +60,16 @@ class Schedule:
                     self._attempt(name, partial(self._check, champion))
 
     def _check(self, champion: Version) -> None:
-        from riskops.workflows.monitor import monitor
+        from riskops.workflows.monitor import check_version
+        from riskops.workflows.retrain import retrain_if_asked
 
-        result = monitor(str(champion), settings=self._settings)
+        def retrain() -> None:
+            for sentence in retrain_if_asked(champion, self._settings):
+                self._tell(sentence)
+
+        result = check_version(str(champion), self._settings)
+        if result.alerts:  # Training takes long, and the other models must still be checked.
+            threading.Thread(target=retrain, daemon=True).start()
         self._tell(f"Checked {champion}: {result.status}.")
         for alert in result.alerts:
             if alert.id not in self._told:

@@ -1,7 +1,6 @@
 """Metrics of the recent rows, which need no outcomes."""
 
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from riskops.core.arrays import Floats
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.model.matrix import Matrix
 from riskops.monitoring import widgets
-from riskops.monitoring.datasets import AdditionalData, feature_column, read_columns, read_sparse
+from riskops.monitoring.datasets import read_columns, read_features
 from riskops.monitoring.drift import MIN_PATIENTS, MIN_ROWS, check_variables
 from riskops.monitoring.drift_tests import BinnedWindow, DriftTests
 from riskops.monitoring.metrics.base import CheckCalculation, CheckMetric, unsaved
@@ -38,7 +37,6 @@ class VariableDrift(CheckMetric):
     profile: Any = unsaved()
     cutoffs: Any = unsaved()
     model: Any = unsaved(None)
-    since: datetime | None = unsaved(None)
     least_shift: float
 
 
@@ -51,21 +49,21 @@ class VariableDriftCalculation(CheckCalculation[VariableDrift]):
         risk, patients = read_columns(current, ["risk", "patient"])
         if not _has_enough_rows(current):
             return WindowResults(rows=len(risk), notes=[_TOO_LITTLE_DATA]), []
-        features = read_columns(current, [feature_column(h.name) for h in profile.features])
+        features, sparse = read_features(current, context.additional_data, profile)
         flags = (metric.cutoffs[h.name].flags(risk).astype(float) for h in profile.outputs[1:])
-        columns, sparse = [*features, risk, *flags], None
-        if profile.sparse:
-            cells = context.additional_data[AdditionalData.SPARSE]
-            sparse = read_sparse(cells, (len(risk), len(profile.sparse)))
-        tests = DriftTests(profile, metric.least_shift)
-        statistics = tests.run(BinnedWindow.of(profile, columns, patients, sparse))
-        found = list(check_variables(tests, statistics, columns, metric.least_shift))
+        columns, tests = [*features, risk, *flags], DriftTests(profile, metric.least_shift)
+        window = BinnedWindow.of(
+            profile, columns, np.unique(patients, return_inverse=True)[1], sparse
+        )
+        statistics, times = tests.run(window), current.as_dataframe().get("index_time")
+        dated = None if times is None or times.isna().any() else (window, times.to_numpy())
+        found = list(check_variables(tests, statistics, columns, metric.least_shift, dated))
         alarming, effects = {i for i, each in found if each.state == "alert"}, {}
         if alarming and metric.model:
             shifts = self._shap_shifts(features, sparse, len(risk)).tolist()
             places = [*range(len(features)), *len(columns) + np.arange(len(profile.sparse))]
             effects = dict(zip(places, shifts, strict=True))
-        checks = [replace(each, effect=effects.get(i), since=metric.since) for i, each in found]
+        checks = [replace(each, effect=effects.get(i)) for i, each in found]
         ranked = sorted(alarming, key=lambda i: (i in effects, -abs(effects.get(i, 0)), i))
         plotted = list(dict.fromkeys([len(features), *ranked]))[:_MAX_PLOTS]  # The risk first.
         counts = np.split(statistics.counts, tests.starts[1:-1])

@@ -8,8 +8,7 @@ import numpy as np
 from evidently import Dataset
 from evidently.core.report import Context
 
-from riskops.core.arrays import Ints
-from riskops.core.masking import masked, show_count
+from riskops.core.arrays import Bools
 from riskops.evidence.assess import assess
 from riskops.evidence.predictions import (
     BaselineValues,
@@ -19,16 +18,11 @@ from riskops.evidence.predictions import (
     has_enough_events,
 )
 from riskops.monitoring import widgets
-from riskops.monitoring.calibration import check_calibration, has_enough_follow_up
-from riskops.monitoring.datasets import (
-    AdditionalData,
-    comparator_columns,
-    read_columns,
-    subgroup_column,
-)
+from riskops.monitoring.calibration import check_with_treatment
+from riskops.monitoring.datasets import AdditionalData, read_columns
 from riskops.monitoring.drift import MIN_ROWS
 from riskops.monitoring.metrics.base import CheckCalculation, CheckMetric, unsaved
-from riskops.monitoring.outcomes import OutcomeProgress, complete_enough
+from riskops.monitoring.outcomes import comparator_column, subgroup_column
 from riskops.monitoring.results import WindowResults
 from riskops.stats.estimate import Estimate
 from riskops.stats.outcomes import Outcomes
@@ -36,6 +30,8 @@ from riskops.stats.sample import Sample
 from riskops.stats.smooth import quantile_groups
 
 TREATED = "treated because of a flag"
+_LATEST_DAYS = np.timedelta64(28, "D")
+_LATEST_EVENTS = 100
 
 
 class OutcomePerformance(CheckMetric):
@@ -47,8 +43,8 @@ class OutcomePerformance(CheckMetric):
     time_to_event: bool
     least_miscalibration: float
     subgroups: tuple[str, ...] = ()
-    comparators: tuple[str, ...] = ()
-    """The baseline and the challenger."""
+    comparators: Any = unsaved()
+    """The baseline and the challenger, and whether each is a risk."""
 
 
 class OutcomePerformanceCalculation(CheckCalculation[OutcomePerformance]):
@@ -56,21 +52,21 @@ class OutcomePerformanceCalculation(CheckCalculation[OutcomePerformance]):
         return "Calibration alerts"
 
     def check(self, context: Context, current: Dataset) -> tuple[WindowResults, list[Any]]:
-        dataset, results = context.additional_data[AdditionalData.OUTCOMES], WindowResults()
-        rows = self._evaluable_rows(dataset, results)
-        if len(rows) < MIN_ROWS:
+        dataset, results = context.additional_data.get(AdditionalData.OUTCOMES), WindowResults()
+        if dataset is None or len(dataset.as_dataframe()) < MIN_ROWS:
             results.notes.append(f"Too few outcomes to judge calibration: that takes {MIN_ROWS}.")
             return results, []
-        p = self._predictions(dataset, rows)
-        times, treated = read_columns(dataset, ["index_time", "treated"])
-        treated = treated[rows]
+        p, (times, treated) = (
+            self._predictions(dataset),
+            read_columns(dataset, ["index_time", "treated"]),
+        )
+        when = None if np.isnat(times).any() else times
         by_treatment = {TREATED: Levels(("no", "yes"), treated * 1)} if treated.any() else {}
-        results.evidence = assess(replace(p, subgroups=p.subgroups | by_treatment))
+        results.evidence = results.latest = assess(replace(p, subgroups=p.subgroups | by_treatment))
+        results.checks += check_with_treatment(p, treated, self.metric.least_miscalibration, when)
         if by_treatment:
-            results.notes.append(f"Patients {TREATED} are left out of the calibration test.")
-        if not treated.all():
-            when = None if np.isnat(times).any() else times[rows][~treated]
-            results.checks += check_calibration(p[~treated], self.metric.least_miscalibration, when)
+            results.notes.append(f"Some patients were {TREATED}, so the flagged are tested apart.")
+            results.notes += [each.text for each in results.checks if each.variable == "flagged"]
         results.notes += [
             f"{each.text} So far, chance could explain that."
             for each in results.checks
@@ -78,57 +74,44 @@ class OutcomePerformanceCalculation(CheckCalculation[OutcomePerformance]):
         ]
         if not results.evidence.model:
             return results, []
-        curve = widgets.calibration_plot(list(_calibration_curve(p)))
-        return results, [*curve, *widgets.performance(results.evidence)]
+        periods = {_show_period(when): results.evidence}
+        if when is not None and not (latest := _latest(p, when)).all():
+            results.latest = assess(replace(p[latest], subgroups={}, baselines=(), flags={}))
+            periods[_show_period(when[latest])] = results.latest
+        curve = widgets.calibration_plot(list(_calibration_curve(p)), _show_period(when))
+        return results, [*curve, *widgets.performance(periods)]
 
-    def _evaluable_rows(self, dataset: Dataset, results: WindowResults) -> Ints:
-        """In order of time. `results` gets the counts of the others, and the reasons."""
-        names = ["index_time", "closed", "eligible", "arrived"]
-        times, closed, eligible, arrived = read_columns(dataset, names)
-        due = np.flatnonzero(closed & eligible)
-        due = due[np.argsort(times[due], kind="stable")]
-        arrived = arrived[due]
-        rows: Ints = due[arrived & complete_enough(arrived)]
-        if not has_enough_follow_up(self._outcomes(dataset)[rows]):
-            results.notes.append("Too few patients have been followed to the end of the window.")
-            rows = rows[:0]
-        results.progress = OutcomeProgress(
-            judged=masked(len(rows)),
-            waiting=masked(int((~closed).sum())),
-            overdue=masked(int((~arrived).sum())),
-            held_back=masked(int(arrived.sum()) - len(rows)),
-        )
-        if arrived.sum() > len(rows) and not arrived.all():
-            results.notes.append(
-                f"{show_count(results.progress.held_back)} outcomes are held back until 9 in 10 of "
-                "the predictions around them have one. Send `none` for patients without an event."
-            )
-        return rows
-
-    def _outcomes(self, dataset: Dataset) -> Outcomes:
-        status, time = read_columns(dataset, ["status", "time"])
-        return Outcomes(status, time, self.metric.outcome_window, self.metric.time_to_event)
-
-    def _predictions(self, dataset: Dataset, rows: Ints) -> Predictions:
-        def read(*names: str) -> list[np.ndarray]:
-            return [column[rows] for column in read_columns(dataset, names)]
-
+    def _predictions(self, dataset: Dataset) -> Predictions:
         def levels(name: str) -> Levels:
-            column = dataset.as_dataframe()[subgroup_column(name)].cat
-            return Levels(tuple(column.categories), np.asarray(column.codes, np.int64)[rows])
+            column = frame[subgroup_column(name)].cat
+            return Levels(tuple(column.categories), np.asarray(column.codes, np.int64))
 
-        metric, (risk, patients) = self.metric, read("risk", "patient")
+        def comparator(name: str, is_risk: bool) -> BaselineValues:
+            unknown = np.full(len(frame), np.nan)
+            points = np.asarray(frame.get(comparator_column(name), unknown), dtype=float)
+            return BaselineValues(name, points, points if is_risk else unknown)
+
+        metric, frame = self.metric, dataset.as_dataframe()
+        risk, patients, status, time = read_columns(dataset, ["risk", "patient", "status", "time"])
+        outcomes = Outcomes(status, time, metric.outcome_window, metric.time_to_event)
         return Predictions(
-            sample=Sample.of(self._outcomes(dataset)[rows], patients),
+            sample=Sample.of(outcomes, np.unique(patients, return_inverse=True)[1]),
             risk=risk,
-            repeat=np.zeros(len(rows), dtype=np.int64),
-            baselines=tuple(
-                BaselineValues(name, *read(*comparator_columns(name)))
-                for name in metric.comparators
-            ),
+            repeat=np.zeros(len(risk), dtype=np.int64),
+            baselines=tuple(comparator(*each) for each in metric.comparators.items()),
             flags={n: Flags(c.flags(risk), c.risk, c.below) for n, c in metric.cutoffs.items()},
             subgroups={name: levels(name) for name in metric.subgroups},
         )
+
+
+def _latest(p: Predictions, times: np.ndarray) -> Bools:
+    """The last four weeks of index time, or as much longer as it takes to expect enough events."""
+    is_needed = np.cumsum(p.risk[::-1])[::-1] - p.risk < _LATEST_EVENTS
+    return np.asarray((times > times[-1] - _LATEST_DAYS) | (times >= times[is_needed][0]))
+
+
+def _show_period(times: np.ndarray | None) -> str:
+    return "all rows" if times is None else " to ".join(map(str, times[[0, -1]].astype("M8[D]")))
 
 
 def _calibration_curve(p: Predictions) -> Iterator[tuple[float, Estimate]]:

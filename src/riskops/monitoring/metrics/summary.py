@@ -17,8 +17,9 @@ from evidently.core.metric_types import (
 )
 from evidently.core.report import Context
 
+from riskops.monitoring.alerts import resolves
 from riskops.monitoring.check_result import CheckResult
-from riskops.monitoring.metrics.base import CheckCalculation, CheckMetric, results_of
+from riskops.monitoring.metrics.base import CheckCalculation, CheckMetric, results_of, unsaved
 from riskops.monitoring.results import WindowResults
 from riskops.monitoring.widgets import script_safe
 
@@ -29,6 +30,12 @@ _STATUS = {"alert": "FAIL", "ok": "SUCCESS", "unsure": "WARNING", "too little da
 class AllChecks(CheckMetric):
     """The results of every other `CheckMetric` in the report, which must come before it."""
 
+    version: str = unsaved("")
+    own: Any = unsaved(None)
+    """Results that were worked out with the window."""
+    unresolved: Any = unsaved(None)
+    """The alerts of earlier checks, as `alerts.unresolved_rows` gives them."""
+
 
 class AllChecksCalculation(CheckCalculation[AllChecks]):
     def display_name(self) -> str:
@@ -37,7 +44,7 @@ class AllChecksCalculation(CheckCalculation[AllChecks]):
     def check(self, context: Context, current: Dataset) -> tuple[WindowResults, list[Any]]:
         metrics = (m for m in context.configuration.metrics if isinstance(m, CheckMetric))
         parts = (results_of(context, m) for m in metrics if not isinstance(m, AllChecks))
-        return WindowResults.merged(parts), []
+        return WindowResults.merged([self.metric.own or WindowResults(), *parts]), []
 
     @cached_property
     def checks(self) -> dict[tuple[str, str], CheckResult]:
@@ -51,7 +58,15 @@ class AllChecksCalculation(CheckCalculation[AllChecks]):
 
     @cached_property
     def points(self) -> dict[tuple[str, str], float]:
-        headline = {"alerts": float(len(self.results.alarms))} | self.results.gauges
+        found = {(each.topic, each.variable): each for each in self.results.checks}
+        unresolved = {(each.topic, each.variable) for each in self.results.alarms} | {
+            key
+            for key, rows in (self.metric.unresolved or {}).items()
+            if not (key in found and resolves(found[key], rows))
+        }
+        number = self.metric.version.rpartition("/")[2]
+        headline = {"alerts": float(len(unresolved)), "version": float(number or 0)}
+        headline |= self.results.gauges | self.results.limits
         sizes = {key: round(each.size, 1) for key, each in self.checks.items()}
         return {(name, name): value for name, value in headline.items()} | sizes
 
@@ -87,7 +102,7 @@ class CheckTest(MetricTest):
     def to_test(self) -> Any:
         def test(context: Context, point: TrendPointCalculation, _: SingleValue) -> Any:
             check = _all_checks(context).checks[point.metric.group, point.metric.label]
-            text = check.message if check.state == "alert" else f"{check.text} ({check.state})"
+            text = check.text if check.state == "alert" else f"{check.text} ({check.state})"
             return MetricTestResult(
                 id="riskops",
                 name=f"{check.kind}: {point.metric.label}",

@@ -25,7 +25,8 @@ class PredictionTrafficCalculation(CheckCalculation[PredictionTraffic]):
         return "Traffic alerts"
 
     def check(self, context: Context, current: Dataset) -> tuple[WindowResults, list[Any]]:
-        (logged,) = read_columns(context.additional_data[AdditionalData.TRAFFIC], ["logged_at"])
+        dataset = context.additional_data[AdditionalData.TRAFFIC]
+        logged, counts = read_columns(dataset, ["logged_at", "count"])
         metric = self.metric
         silence = check_silence(logged, metric.now, metric.watched_since, metric.max_silence)
-        return WindowResults(checks=[silence, check_volume(logged, metric.now)]), []
+        return WindowResults(checks=[silence, check_volume(logged, metric.now, counts)]), []
