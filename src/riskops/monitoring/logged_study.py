@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from riskops.artifact.bundle import Bundle
 from riskops.cohort import Dataset
+from riskops.cohort.attrition import Attrition
 from riskops.core.durations import DAY
 from riskops.core.errors import DataError, RiskopsError
 from riskops.core.settings import Settings
@@ -65,7 +66,7 @@ def logged_study(
             outcome.window / DAY,
             outcome.type == "time_to_event",
         ),
-        attrition=(),
+        attrition=tuple(Attrition("Logged predictions that can be judged", len(rows)).steps),
         variables=rows.values,
     )
     spec = bundle.spec.model_copy(update={"prevalence": None})
