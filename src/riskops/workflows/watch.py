@@ -33,6 +33,7 @@ class Schedule:
         self._tell = tell
         self._registry: Registry | None = None
         self._told: set[int | None] = set()
+        self._champions: set[Version] = set()
 
     def tick(self) -> None:
         self._attempt(_EVERY_MODEL, self._check_what_is_due)
@@ -54,6 +55,9 @@ class Schedule:
             states = store.watched(db)
         for name, standing in standings.items():
             if champion := standing.champion:
+                if champion not in self._champions:
+                    self._champions.add(champion)
+                    self._tell(f"Watching {champion}.")
                 state = states.get((name, champion.number))
                 last = state.checked_at if state and name not in self.failed else None
                 if not (state and last and (now - last).total_seconds() < state.every_seconds):
@@ -108,7 +112,7 @@ def watch(
         host: The address of `/metrics` and `/healthz`.
         port: Their port.
         trends_port: The port of Evidently's UI, which is always on loopback.
-        tell: Called with a sentence after each check.
+        tell: Called with a sentence for each new champion, and after each check.
         settings: The store and the user. By default, those that the environment names.
 
     Raises:
@@ -117,10 +121,10 @@ def watch(
     Example:
         >>> import sys
         >>> try:
-        ...     riskops.watch(port=8471, trends_port=8472, tell=sys.exit)  # Stop after one check.
+        ...     riskops.watch(port=8471, trends_port=8472, tell=sys.exit)  # Stop at the first word.
         ... except SystemExit as first_message:
         ...     print(first_message)
-        Checked readmission/2: alert.
+        Watching readmission/2.
     """
     settings = Settings.resolve(settings)
     schedule = Schedule(tell, settings)
