@@ -95,6 +95,14 @@ def test_a_leak_blocks_and_a_name_does_not(tmp_path):
     assert blocking(reviewed(tmp_path, "accept: {likely_leak: Known at triage.}", rows)) == set()
 
 
+def test_a_grave_state_is_no_leak_but_a_cause_of_death_is(tmp_path):
+    rows = patients(SIZE).sort_values("y", ascending=False, ignore_index=True)
+    rows["cause"] = np.where(rows.index < 100, "stroke", None)
+    rows["shock"] = (rows.index < 60) | (rows.index >= SIZE - 2)
+    assert blocking(reviewed(tmp_path, "features: [cause]", rows)) == {"likely_leak"}
+    assert blocking(reviewed(tmp_path, "features: [shock]", rows)) == set()
+
+
 def test_a_baseline_that_points_the_wrong_way(tmp_path):
     text = "baseline: {name: GCS, points: %s}"
     assert blocking(reviewed(tmp_path, text % "-a", patients())) == {"baseline_reversed"}

@@ -72,6 +72,23 @@ def test_na_among_text_blocks_until_the_spec_settles_it(tmp_path, text, expected
     assert (actions(dataset), dataset.rows.values["test"][0].as_py()) == ({}, expected)
 
 
+@pytest.mark.parametrize("cell", ["Dead.", "Ｄｅａｄ", "'Dead'", "Deceased", "De"])
+def test_a_level_that_is_nearly_the_one_tested_for_blocks(tmp_path, cell):
+    table = f"x,status\n１２,Dead\n2,Alive\n3,{cell}\n"
+    dataset = reviewed(tmp_path, "outcome: {event: status = 'Dead'}", table)
+    assert actions(dataset) == {"near_level": "blocking"}
+    assert dataset.rows.values["x"][0].as_py() == 12
+
+
+@pytest.mark.parametrize("word", ["?", "Unknown", "#REF!"])
+def test_a_word_for_unknown_is_no_non_event(tmp_path, word):
+    table = f"x,status\n1,\u200bDead\n2,{word}\n3,Alive\n"
+    text = "outcome: {event: status = 'Dead', blank: unknown}\n"
+    assert actions(reviewed(tmp_path, text, table)) == {"unknown_outcome_word": "blocking"}
+    dataset = reviewed(tmp_path, text + f"data: {{missing: '{word}'}}", table)
+    assert (actions(dataset), dataset.outcomes.event.tolist()) == ({}, [True, False])
+
+
 def test_bounded_values_dotted_names_and_the_row_of_a_failed_cast(tmp_path):
     table = "age,d.time,y\n50,1,1\n60,2,0\n>90,3,0\n"
     text = 'variables: {x: age::DOUBLE, t: "d.time"}\nfeatures: [x, t]\n'
@@ -154,6 +171,7 @@ def test_rows_loaded_twice_count_once(tmp_path):
     [
         (lambda rows: rows.assign(lab=rows.lab.mask(rows.index < 40, -99)), "likely_missing_code"),
         (lambda rows: rows.assign(stay=[f"1.{i}E+11" for i in rows.index]), "ids_rounded"),
+        (lambda rows: rows.assign(lab=rows.lab.mask(rows.a > 0, rows.lab * 88)), "mixed_units"),
         (
             lambda rows: pd.concat([rows, rows[["age", "y"]].sum().to_frame().T.assign(stay=-1)]),
             "totals_row",

@@ -41,6 +41,9 @@ class FindingCode(StrEnum):
 
     # Tables
     DOUBTFUL_TEXT = "doubtful_text", DATA, "`NA` could be a missing value or text", False
+    NEAR_LEVEL = "near_level", DATA, "A value is nearly one that the spec tests for"
+    UNKNOWN_OUTCOME_WORD = "unknown_outcome_word", DATA, "`Unknown` would count as no event"
+    MIXED_UNITS = "mixed_units", DATA, "A feature's values seem to be in two units"
     IMPOSSIBLE_AGE = "impossible_age", DATA, "An age is negative, or past any human's"
     LIKELY_MISSING_CODE = "likely_missing_code", DATA, "A value such as -99 may stand for missing"
     COPIED_ROWS = "copied_rows", DATA, "More rows are alike than chance would make"

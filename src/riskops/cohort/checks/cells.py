@@ -1,17 +1,19 @@
 """Checking a table's cells for values that are not what they seem."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.cohort.dataset import Rows
+from riskops.cohort.plan import Feature
 from riskops.cohort.table.screen import bounds_of
-from riskops.core.findings import Finding, FindingCode
+from riskops.core.findings import MAX_SET_ASIDE, Finding, FindingCode
 from riskops.core.masking import SMALLEST_COUNT, show_count
 
 _MISSING_CODES = (-999.0, -99.0, -9.0, 99.0, 888.0, 999.0, 8888.0, 9998.0)
+_SAMPLE, _UNIT_GAP = 2000, 10
 _ROUNDED = r"^\d([.,]\d+)?E\+\d\d$"
 
 
@@ -45,6 +47,23 @@ def missing_codes(values: pa.Table, real: Mapping[str, Collection[object]]) -> I
                 f"`{name}` is {code:g} in {show_count(counts[code])} rows, far from its other "
                 "values. List that under `data.missing`, or under `data.keep` if it is real.",
                 counts[code],
+            )
+
+
+def mixed_units(values: pa.Table, features: Iterable[Feature]) -> Iterator[Finding]:
+    """Two crowds of values with a wide gap between them, as metres and centimetres make."""
+    for name in (each.name for each in features if each.kind == "number" and not each.categorical):
+        sample = values[name].to_numpy()[:: len(values) // _SAMPLE + 1]
+        sample = np.sort(sample[sample > 0])
+        step = max(len(sample) // 200, 1)
+        gaps = np.flatnonzero(sample[step:] >= _UNIT_GAP * sample[:-step])
+        sides = ((sample[: gap + 1], sample[gap + step :]) for gap in gaps)
+        least = MAX_SET_ASIDE * len(sample)
+        if any(all(len(s) > least and len(set(s)) >= SMALLEST_COUNT for s in two) for two in sides):
+            yield Finding.blocking(
+                FindingCode.MIXED_UNITS,
+                f"`{name}` has two crowds of values, one over {_UNIT_GAP} times the other, as if "
+                "it were in two units. Convert one of them with an expression under `variables`.",
             )
 
 

@@ -16,6 +16,7 @@ from riskops.stats.discrimination import auroc
 _TOO_GOOD = 0.90
 _INCREDIBLE = 0.97
 _INCREDIBLE_AT_LEAST = 0.95
+_COMMON, _SURE = 0.1, 30
 _MAX_ROWS = 20_000
 
 
@@ -56,10 +57,8 @@ def likely_leaks(dataset: Dataset) -> list[Finding]:
         counts = zip(present[event].sum(axis=0), present[~event].sum(axis=0), strict=True)
         for name, (cases, others) in zip(sparse, counts, strict=True):
             gap = cases / event.sum() - others / (~event).sum()
-            only = (
-                _LeakSign("it is set only for cases") if _one_sided(cases, others, event) else None
-            )
-            signs[name] = only or _too_good(0.5 + gap / 2)
+            only = _of_cases("it is set only for cases", cases, others, event)
+            signs[name] = _too_good(0.5 + gap / 2) or only
     if not dataset.plan.knows_event_times:
         for name, reason in future_columns(dataset.rows.values).items():
             if name in signs:
@@ -78,13 +77,12 @@ def likely_leaks(dataset: Dataset) -> list[Finding]:
 
 def _sign(feature: Feature, values: pa.ChunkedArray, event: Bools) -> _LeakSign | None:
     filled = values.is_valid().to_numpy()
-    of_non_cases = None
+    signs: list[_LeakSign | None] = []
     for state, rows in (("filled", filled), ("empty", ~filled)):
         with_event, without = (rows & event).sum(), (rows & ~event).sum()
-        if _one_sided(with_event, without, event):
-            return _LeakSign(f"it is {state} only for cases")
+        signs.append(_of_cases(f"it is {state} only for cases", with_event, without, event))
         if _one_sided(without, with_event, ~event):
-            of_non_cases = _LeakSign(f"it is {state} only for non-cases", blocks=False)
+            signs.append(_LeakSign(f"it is {state} only for non-cases", blocks=False))
     if feature.categorical:
         codes = values.combine_chunks().dictionary_encode(null_encoding="encode").indices.to_numpy()
         score = _rate_in_other_half(codes, event)
@@ -92,9 +90,18 @@ def _sign(feature: Feature, values: pa.ChunkedArray, event: Bools) -> _LeakSign 
         score = np.nan_to_num(values.cast(pa.float64()).to_numpy(), nan=-np.inf)
         codes = (score != 0).astype(np.int64) * filled
     cases, others = (np.bincount(codes, side) for side in (event, ~event))
-    if any(_one_sided(a, b, event) for a, b in zip(cases, others, strict=True)):
-        return _LeakSign("one of its values is found only in cases")
-    return _too_good(auroc(event, score, np.ones(len(event))).value) or of_non_cases
+    reason = "one of its values is found only in cases"
+    common = np.flatnonzero(cases >= _COMMON * event.sum())
+    signs += [_of_cases(reason, cases[i], others[i], event) for i in common]
+    signs.append(_too_good(auroc(event, score, np.ones(len(event))).value))
+    return max(filter(None, signs), key=lambda sign: sign.blocks, default=None)
+
+
+def _of_cases(reason: str, cases: float, others: float, event: Bools) -> _LeakSign | None:
+    """A grave state, such as shock, is rare in non-cases too. Only a near-total absence blocks."""
+    if not _one_sided(cases, others, event):
+        return None
+    return _LeakSign(reason, blocks=bool(cases >= _SURE * (others + 1)))
 
 
 def _too_good(area: float) -> _LeakSign | None:
@@ -107,7 +114,9 @@ def _one_sided(inside: float, outside: float, side: Bools) -> bool:
     share = inside / side.sum()
     expected_outside = share * (~side).sum()
     return bool(
-        share >= 0.1 and expected_outside >= SMALLEST_COUNT and outside <= expected_outside / 100
+        share >= _COMMON
+        and expected_outside >= SMALLEST_COUNT
+        and outside <= expected_outside / 100
     )
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.core.arrays import Bools
-from riskops.core.findings import MAX_SET_ASIDE, Finding, FindingCode
+from riskops.core.findings import Finding, FindingCode
 from riskops.core.masking import SMALLEST_COUNT, show_count
 from riskops.core.names import name_key
 
@@ -18,7 +18,8 @@ _PATIENT_ID = re.compile(
     r"|patient|subject|person|participant|pid|id|record_id|study_id|eid"
 )
 _MAX_ROWS_EACH = 500
-_SAMPLE = 5000
+_MAX_ALIKE = 0.005
+_SAMPLE = 2000
 
 
 def is_patient_id(name: str, values: pa.Array | pa.ChunkedArray) -> bool:
@@ -33,7 +34,8 @@ def repeated_patients(
     values: pa.Table, ids: Collection[str], subject: str | None
 ) -> Iterator[Finding]:
     """`ids` are the columns that seem to identify patients."""
-    if subject and pc.count_distinct(values[subject]).as_py() < len(values):
+    ids = [name for name in ids if name != subject]
+    if ids and subject and pc.count_distinct(values[subject]).as_py() < len(values):
         return
     for name in ids:
         stated = values[name].drop_null()
@@ -84,7 +86,7 @@ def copied_rows(values: pa.Table) -> Iterator[Finding]:
     if 10 * by_chance > len(values):
         return
     count = int(later_copies(values.select(order.tolist())).sum())
-    if count > max(10 * by_chance, MAX_SET_ASIDE * len(values), SMALLEST_COUNT):
+    if count > max(10 * by_chance, _MAX_ALIKE * len(values), SMALLEST_COUNT):
         yield Finding.blocking(
             FindingCode.COPIED_ROWS,
             f"{show_count(count)} rows equal an earlier one in all but their ids, which chance "

@@ -105,7 +105,9 @@ def compile_table(spec: Spec, raw: RawTable, frozen: tuple[Column, ...] = ()) ->
 
     keys = {n: f"`{n}` is an identifier" for key, n in identifiers.items() if key != "time"}
     times = {n: "it is a time; derive a number from it" for n, k in kinds.items() if k == "time"}
-    patient_ids = tuple(c.name for c in columns if is_patient_id(c.name, raw.column(c.name)))
+    patient_ids = tuple(
+        c.name for c in columns if c.name not in keys and is_patient_id(c.name, raw.column(c.name))
+    )
     chosen = compiler.match_features(
         [*headers, *compiler.variables],
         times | with_derived(program, keys) | from_the_future,

@@ -9,7 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.cohort.attrition import Attrition, Exclusion
-from riskops.cohort.checks.cells import impossible_values, missing_codes, rounded_ids, totals_row
+from riskops.cohort.checks.cells import (
+    impossible_values,
+    missing_codes,
+    mixed_units,
+    rounded_ids,
+    totals_row,
+)
+from riskops.cohort.checks.levels import check_levels
 from riskops.cohort.checks.repeats import copied_rows, later_copies, loaded_twice, repeated_patients
 from riskops.cohort.checks.source import absent_column
 from riskops.cohort.dataset import Dataset, Rows
@@ -93,12 +100,15 @@ def _dataset(
         screen = screen.over(known, {column.name for column in trained.columns})
     plan = _plan(spec, compiled, raw, times, screen)
     rows = plan.changed(program=compiled.program, screen=screen).rows_from(inputs, {})
+    sources = compiled.program.ancestry(compiled.outcome.events)
     doubts = (doubtful_text(raw, column, inputs[column.name], options) for column in read)
     findings = [
         *(Finding.blocking(FindingCode.DOUBTFUL_TEXT, doubt) for doubt in doubts if doubt),
         *check_time_zones(forms, times),
         *impossible_values(rows),
         *missing_codes(rows.values, real),
+        *check_levels(rows.values, compiled.program, sources, options.keep),
+        *mixed_units(rows.values, plan.features),
         *rounded_ids(inputs, {name for name in (plan.id, plan.subject) if name}),
         *totals_row(inputs),
     ]
@@ -109,7 +119,6 @@ def _dataset(
         is_false = was_stated & rows.index_time.is_null().to_numpy(zero_copy_only=False)
         attrition.remove_if_any(Exclusion.INDEX_TIME_IMPOSSIBLE, is_false)
     attrition.apply(compiled.criteria, rows.values)
-    sources = compiled.program.ancestry(compiled.outcome.events)
     outcomes, parts = compiled.outcome.read(rows, sources, attrition, findings)
     kept = np.flatnonzero(attrition.kept)
     _check_identifiers(plan, rows, attrition.kept, raw)

@@ -52,6 +52,9 @@ def parse_booleans(values: pa.Array, options: FileOptions) -> pa.Array:
 
 def parse_numbers(values: pa.Array, options: FileOptions, words: bool = True) -> pa.Array:
     """With `words`, yes and no count as 1 and 0."""
+    if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+        is_wide = pc.match_substring_regex(values, "[０-９]")
+        values = pc.if_else(is_wide, pc.utf8_normalize(values, "NFKC"), values)
     if pc.any(spaced := pc.match_substring_regex(values, _SPACED)).as_py():
         values = pc.if_else(spaced, pc.replace_substring_regex(values, r"\pZ", ""), values)
     decimal = options.decimal or _decimal_mark(values, options)

@@ -41,6 +41,7 @@ _PARSERS: dict[ColumnKind, Callable[..., pa.Array]] = {
     "boolean": parse_booleans,
     "time": parse_times,
 }
+INVISIBLE = " \u200b\u200e\u200f\u2060\ufeff"
 _NOUNS = {"number": "a number", "boolean": "yes or no", "time": "a date"}
 _WHOLE = r"^-?(0|[1-9]\d{0,14})(\.0)?$"
 _QUANTITY = r"^[$€£]?[-+]?[\d.,\pZ]*\d(\pZ?[%$€£]|\pZ[\pL/]{1,8})?$"
@@ -239,19 +240,14 @@ def _distinct(
     raw: RawTable, name: str, options: FileOptions, named: tuple[str, ...] = ()
 ) -> tuple[pa.Array, pa.Array]:
     """A column's distinct values as trimmed text, null where missing, and each row's position."""
-    cells = raw.column(name)
-    if pa.types.is_dictionary(cells.type):
-        cells = cells.dictionary_decode()
-    if pa.types.is_nested(cells.type):
-        raise DataError(f"{raw.origin}: `{name}` holds lists or records, not single values.")
-    encoded = cells.dictionary_encode()
+    encoded = raw.encoded(name)
     values = encoded.dictionary
     if pa.types.is_floating(values.type):
         values = pc.if_else(pc.is_nan(values), None, values)
         whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**53))
         digits = pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string())
         values = pc.coalesce(digits, values.cast(pa.string()))
-    text = pc.utf8_trim_whitespace(values.cast(pa.string()))
+    text = pc.utf8_trim_whitespace(pc.utf8_trim(values.cast(pa.string()), INVISIBLE))
     words = ["", *options.missing, *(word for word in NULL_WORDS if word not in options.keep)]
     is_missing = pc.is_in(text, pa.array([w for w in words if w not in named], pa.string()))
     if numbers := [m[1] for word in options.missing if (m := re.fullmatch(_PADDED, word))]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from riskops.core.errors import DataError
 from riskops.sources.tables.cells import DOUBTFUL_WORDS, NULL_WORDS
-from riskops.sources.tables.columns import ARROW_TYPES, Column, ColumnKind, read_settled
+from riskops.sources.tables.columns import ARROW_TYPES, INVISIBLE, Column, ColumnKind, read_settled
 from riskops.sources.tables.formats import cell_text
 from riskops.sources.tables.raw import RawTable
 from riskops.spec.data import FileOptions
@@ -62,7 +62,7 @@ class CellReader:
         texts = [_text(column, cell) for cell in cells]
         is_as_typed = column.levels is None and not self._numbers_mean_missing
         if is_as_typed and all(
-            t is None or (t == t.strip() and t not in self._special) for t in texts
+            t is None or (t == t.strip(INVISIBLE).strip() and t not in self._special) for t in texts
         ):
             return texts
         known = self._readings[column.name]

@@ -51,8 +51,28 @@ class RawTable:
 
     def find(self, name: str) -> str | None:
         """The header that a name refers to, letter case and spaces aside."""
-        key = name_key(name)
-        return next((header for header in self.cells.column_names if name_key(header) == key), None)
+        return self._headers.get(name_key(name))
+
+    @cached_property
+    def _headers(self) -> dict[str, str]:
+        return {name_key(header): header for header in reversed(self.cells.column_names)}
+
+    @cached_property
+    def _encoded(self) -> dict[str, pa.DictionaryArray]:
+        return {}
+
+    def encoded(self, name: str) -> pa.DictionaryArray:
+        """A column as its distinct cells and each row's place among them, worked out once."""
+        if name not in self._encoded:
+            cells = self.column(name)
+            if pa.types.is_dictionary(cells.type):
+                cells = cells.dictionary_decode()
+            if pa.types.is_nested(cells.type):
+                raise DataError(
+                    f"{self.origin}: `{name}` holds lists or records, not single values."
+                )
+            self._encoded[name] = cells.dictionary_encode()
+        return self._encoded[name]
 
     def column(self, name: str) -> pa.Array:
         header = self.find(name)
