@@ -21,6 +21,7 @@ x-client: &client
   MLFLOW_TRACKING_URI: http://registry:5000
   MLFLOW_TRACKING_USERNAME: service
   MLFLOW_TRACKING_PASSWORD: ${SERVICE_PASSWORD:?run registry/make-secrets.sh}
+  RISKOPS_LOG_URI: postgresql://riskops:${LOG_PASSWORD}@log:5432/riskops
 
 services:
   postgres:
@@ -32,6 +33,20 @@ services:
       POSTGRES_DB: riskops
       POSTGRES_PASSWORD: ${DATABASE_PASSWORD:?run registry/make-secrets.sh}
     volumes: ["database:/var/lib/postgresql/data"]
+    healthcheck:
+      <<: *health
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, riskops]
+
+  # Patients' rows are kept apart from the registry, whose services cannot sign in here.
+  log:
+    <<: *service
+    image: postgres:17
+    user: postgres
+    environment:
+      POSTGRES_USER: riskops
+      POSTGRES_DB: riskops
+      POSTGRES_PASSWORD: ${LOG_PASSWORD:?run registry/make-secrets.sh, or add it to .env}
+    volumes: ["log:/var/lib/postgresql/data"]
     healthcheck:
       <<: *health
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, riskops]
@@ -66,7 +81,8 @@ services:
     ports: ["127.0.0.1:3000:3000"]
     volumes: ["predictions:/var/lib/riskops"]
     depends_on:
-      registry: {condition: service_healthy}
+      registry: {condition: service_started}
+      log: {condition: service_healthy}
     healthcheck:
       <<: *health
       test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:3000/readyz')"]
@@ -78,7 +94,8 @@ services:
     env_file: [{path: sources.env, required: false}]
     volumes: ["predictions:/var/lib/riskops"]
     depends_on:
-      registry: {condition: service_healthy}
+      registry: {condition: service_started}
+      log: {condition: service_healthy}
     healthcheck:
       <<: *health
       test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8001/healthz')"]
@@ -148,6 +165,7 @@ networks:
 
 volumes:
   database:
+  log:
   registry:
   predictions:
   metrics:

@@ -7,7 +7,7 @@ if [ -e "$file" ]; then
   exit 1
 fi
 umask 077
-for name in DATABASE_PASSWORD ADMIN_PASSWORD SERVICE_PASSWORD API_KEY GRAFANA_PASSWORD; do
+for name in DATABASE_PASSWORD LOG_PASSWORD ADMIN_PASSWORD SERVICE_PASSWORD API_KEY GRAFANA_PASSWORD; do
   echo "$name=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"
 done >"$file"
 echo "Wrote $file. Next: docker compose up --detach"

@@ -34,7 +34,7 @@ START = datetime(2030, 1, 1)
 
 def discharges(rows, day, odds=1.0, seed=0):
     """One day's stays, with the outcome `y`. A few patients come back."""
-    rng = np.random.default_rng([seed, day + 1000])
+    rng = np.random.default_rng([seed, (day + 1000) % 2**31])
     frame = pd.DataFrame(
         {
             "stay": [f"{day}-{i}" for i in range(rows)],

@@ -61,6 +61,7 @@ def deployment(volumes, database, secrets):
     def here(text, service):
         text = re.sub(r"\$\{(\w+)(?::([-?])(.*?))?\}", lambda m: secrets.get(m[1]) or m[3], text)
         text = re.sub(r"postgresql://.*@postgres:5432/riskops", database, text)
+        text = re.sub(r"postgresql://.*@log:5432/riskops", f"{database}_log", text)
         text = re.sub(r"\b(registry(?=:)|0\.0\.0\.0)", LOOPBACK, text)
         if not text.startswith("postgresql"):
             text = re.sub(rf"\b({'|'.join(ports)})\b", lambda m: ports[m[1]], text)
@@ -100,8 +101,8 @@ def predicted(urls, key):
 def test_a_team_deploys_backs_up_and_restores(tmp_path, postgres, secrets, monkeypatch):
     live, restored = (postgres.rpartition("/")[0] + name for name in ("/live", "/restored"))
     with psycopg.connect(postgres, autocommit=True) as connection:
-        connection.execute("CREATE DATABASE live")
-        connection.execute("CREATE DATABASE restored")
+        for name in ("live", "restored", "live_log", "restored_log"):
+            connection.execute(f"CREATE DATABASE {name}")
     secrets["ADMIN_PASSWORD"], bundle = password_of("admin"), bundle_of(tmp_path)
 
     with deployment(tmp_path / "live", live, secrets) as urls:
@@ -115,16 +116,18 @@ def test_a_team_deploys_backs_up_and_restores(tmp_path, postgres, secrets, monke
             head = riskops.audit().head
         before = predicted(urls, secrets["API_KEY"])
 
-    dump = subprocess.check_output([postgres_program("pg_dump"), "--format=custom", live])
     shutil.copytree(tmp_path / "live", tmp_path / "restored", ignore_dangling_symlinks=True)
     shutil.rmtree(tmp_path / "live")
-    subprocess.run([postgres_program("pg_restore"), "--dbname", restored], input=dump, check=True)
+    for name in ("", "_log"):
+        dump = subprocess.check_output([postgres_program("pg_dump"), "-Fc", live + name])
+        restore = [postgres_program("pg_restore"), "--dbname", restored + name]
+        subprocess.run(restore, input=dump, check=True)
 
     with deployment(tmp_path / "restored", restored, secrets) as urls:
         assert predicted(urls, secrets["API_KEY"])["risk"] == before["risk"]
         with signed_in("reviewer", urls["registry"]):
             assert not riskops.audit(contains=head).faults
-            monkeypatch.setenv("RISKOPS_HOME", str(tmp_path / "restored/predictions"))
+            monkeypatch.setenv("RISKOPS_LOG_URI", f"{restored}_log")
             assert (
                 before["prediction_id"]
                 in PredictionLog().read("test", 1)["prediction_id"].to_pylist()

@@ -63,6 +63,9 @@ def test_the_trends_of_a_0_1_0_workspace_open_and_go_on(tmp_path):
     save_snapshot(name, checked.snapshot(), settings)
     api, project = f"http://{LOOPBACK}:{port}/api", folder.parent.name
     with trends_server(port, settings):
+        for path in (f"projects/{project}", f"v2/projects/{project}", f"v2/dashboards/{project}"):
+            for change in (requests.delete, requests.post):
+                assert change(f"{api}/{path}").status_code == 405
         dashboard = requests.get(f"{api}/v2/dashboards/{project}").json()
         (line,) = dashboard["panels"][0]["values"]
         assert line["metric"] == TREND_POINT

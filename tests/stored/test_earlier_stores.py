@@ -10,13 +10,15 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from support import post
+from support import post, settings
 
 import riskops
 from riskops.artifact.documents import DOCUMENTS
 from riskops.artifact.schemas import SCHEMA_FILE
 from riskops.core.processes import free_port
-from riskops.serving.log import PredictionLog
+from riskops.serving.keys import KeyStore, digest
+from riskops.serving.log import LogError, PredictionLog
+from riskops.workflows.keys import add_key
 from riskops.workflows.users import list_users
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
@@ -70,3 +72,21 @@ def test_alerts_keys_and_accounts_go_on_working(tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", "not-the-password")
     with pytest.raises(riskops.RefusedError):
         riskops.withdraw("test")
+
+
+def test_a_store_moves_to_postgresql_whole(tmp_path, monkeypatch, log_uri):
+    expected = unpack(Path(__file__).with_name("0.1.0-operated.tar.xz"), tmp_path, monkeypatch)
+    log, alerts = PredictionLog(), riskops.alerts(resolved=True)
+    before = log.read("test", 1)
+    monkeypatch.setenv("RISKOPS_LOG_URI", log_uri)
+    with pytest.raises(LogError, match="riskops move-log"):
+        PredictionLog()
+    assert riskops.move_log()["predictions"] >= len(before) > 0
+    assert not riskops.move_log().get("predictions")
+    with pytest.raises(LogError):  # A server that was left running must not write to the old file.
+        log.check()
+    assert PredictionLog().read("test", 1) == before
+    assert riskops.alerts(resolved=True) == alerts
+    assert KeyStore(settings()).valid().keys() == {digest(expected["keys"]["valid"].encode())}
+    assert add_key("new")
+    assert riskops.monitor("test").alerts[0].id == alerts[0].id

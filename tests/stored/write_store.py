@@ -148,7 +148,7 @@ with tempfile.TemporaryDirectory() as name:
         "home/private/*.db*",
         "home/private/monitoring/alerts.db",
         "home/private/monitoring/workspace",
-        "home/private/secrets/keys.json",
+        "home/private/secrets/keys.db",
     ]
     with tarfile.open(sys.argv[1], "w:xz") as archive:
         for path in (path for pattern in kept for path in Path(name).glob(pattern)):

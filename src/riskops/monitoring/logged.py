@@ -17,7 +17,6 @@ from riskops.cohort import Rows
 from riskops.cohort.plan import Membership
 from riskops.core.arrays import Ints
 from riskops.core.settings import Settings
-from riskops.core.timestamps import micros
 from riskops.monitoring import outcomes
 from riskops.monitoring.outcomes import SourceOutcomes
 from riskops.prediction_log.changes import LogChanges
@@ -61,12 +60,19 @@ class BlockJudge:
         )
         closed = outcomes.has_closed(times, spec, self.now)
         rows, observed = logged_rows(log, self.bundle), outcomes.observed_in_log(log, spec)
-        early = ~observed.eligible
+        early, interim = ~observed.eligible, outcomes.is_interim(log, observed, spec)
+        # Such a patient is lost to follow-up only once the final word has had time to come.
+        final_at = times + np.timedelta64(spec.window + self.bundle.spec.monitoring.outcome_delay)
+        awaited = interim & (final_at > np.datetime64(self.now))
+        observed = replace(observed, arrived=observed.arrived & ~awaited)
         if self.source:
-            observed = observed.filled_from(self.source.observed(rows))
+            in_source = self.source.observed(rows)
+            was_interim, interim = interim, interim & ~in_source.arrived
+            observed = replace(observed, arrived=observed.arrived & (interim | ~was_interim))
+            observed = observed.filled_from(in_source)
         in_training = FittedRows(plan, self.settings).contains(rows, self.bundle.lineage)
         observed = replace(observed, eligible=~early & ~in_training)
-        due, judged = outcomes.evaluable(times, closed, observed)
+        due, judged = outcomes.evaluable(times, closed, observed, interim)
         table = outcomes.judged_table(
             judged,
             observed,
@@ -89,14 +95,14 @@ class BlockJudge:
         )
         days, place = np.unique(times[due].astype("M8[D]").astype(np.int64), return_inverse=True)
         sums = (np.bincount(place, each[due], len(days)).astype(float).tolist() for each in terms)
-        opens = times[~closed].astype(np.int64)
+        closings = np.append(times[~closed] + np.timedelta64(spec.window), final_at[awaited])
         return JudgedBlock(
-            waiting=len(opens),
+            waiting=int((~closed).sum()),
             closed=int(closed.sum()),
             early=int((early & closed).sum()),
             in_training=int((in_training & observed.arrived).sum()),
             overdue=int((due & ~observed.arrived).sum()),
-            next_closing=int(opens.min()) + micros(spec.window) if len(opens) else None,
+            next_closing=int(closings.min().astype(np.int64)) if len(closings) else None,
             days=list(zip(days.tolist(), *sums, strict=True)),
             judged=table if len(table) else None,
         )

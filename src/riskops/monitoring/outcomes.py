@@ -22,6 +22,7 @@ from riskops.stats.outcomes import COMPETING, EVENT, NONE, Outcomes
 
 _BLOCK = 100
 _MIN_COMPLETENESS = 0.9
+_MIN_FINAL = 0.5
 
 
 class OutcomeProgress(Frozen):
@@ -72,6 +73,12 @@ def observed_in_log(log: pa.Table, spec: OutcomeSpec) -> ObservedOutcomes:
     return ObservedOutcomes(outcomes, log["outcome"].is_valid().to_numpy(), ~early)
 
 
+def is_interim(log: pa.Table, observed: ObservedOutcomes, spec: OutcomeSpec) -> Bools:
+    """Rows that were last said to be well while their window was still open."""
+    sent, times = log["outcome_recorded_at"].to_numpy(), log["index_time"].to_numpy()
+    return np.asarray(observed.outcomes.censored & (sent < times + np.timedelta64(spec.window)))
+
+
 def observed_in_dataset(dataset: Dataset, place: Ints) -> ObservedOutcomes:
     """`place` is each prediction's row in the dataset, or -1."""
     found, outcomes = place >= 0, dataset.outcomes
@@ -111,14 +118,14 @@ def has_closed(times: np.ndarray, spec: OutcomeSpec, now: datetime) -> Bools:
     return np.asarray(~(times + np.timedelta64(spec.window) > np.datetime64(now)))
 
 
-def complete_enough(arrived: Bools) -> Bools:
+def complete_enough(arrived: Bools, least: float = _MIN_COMPLETENESS) -> Bools:
     """For rows in order of time, whether nearly all those around each have an outcome.
 
     Events tend to be reported first, so where many outcomes are lacking the rest mislead.
     """
     blocks = np.arange(len(arrived)) * max(len(arrived) // _BLOCK, 1) // max(len(arrived), 1)
     shares = np.bincount(blocks, arrived) / np.bincount(blocks)
-    return np.asarray(shares[blocks] >= _MIN_COMPLETENESS)
+    return np.asarray(shares[blocks] >= least)
 
 
 def has_enough_follow_up(outcomes: Outcomes) -> bool:
@@ -127,12 +134,20 @@ def has_enough_follow_up(outcomes: Outcomes) -> bool:
     return not outcomes.censored.any() or bool(followed >= max(SMALLEST_COUNT, len(outcomes) / 10))
 
 
-def evaluable(times: np.ndarray, closed: Bools, observed: ObservedOutcomes) -> tuple[Bools, Ints]:
-    """The rows that should have an outcome; and, in order of time, those that can be judged."""
+def evaluable(
+    times: np.ndarray, closed: Bools, observed: ObservedOutcomes, interim: Bools | None = None
+) -> tuple[Bools, Ints]:
+    """The rows that should have an outcome; and, in order of time, those that can be judged.
+
+    Where most outcomes are `interim`, the events have been reported and the rest have not.
+    """
     is_due = closed & observed.eligible
     due = np.flatnonzero(is_due)
     due = due[np.argsort(times[due], kind="stable")]
-    judged = due[observed.arrived[due] & complete_enough(observed.arrived[due])]
+    is_judged = observed.arrived[due] & complete_enough(observed.arrived[due])
+    if interim is not None:
+        is_judged &= complete_enough(~interim[due], _MIN_FINAL)
+    judged = due[is_judged]
     return is_due, judged if has_enough_follow_up(observed.outcomes[judged]) else judged[:0]
 
 
