@@ -8,10 +8,24 @@ import pyarrow.parquet
 import pyreadstat
 import pytest
 
+import riskops
 from riskops import DataError
 from riskops.sources.tables.columns import infer_column, read_column
 from riskops.sources.tables.raw import read_table
 from riskops.spec.data import FileOptions
+
+EXPORT = """
+name: test
+data:
+  observed_until: 2020-03-02
+  events: {table: labs.csv, subject: mrn, time: drawn, code: test, value: result, unit: unit}
+concepts: {stay: [stay], sodium: [NA]}
+variables: {sodium: {last: sodium}}
+cohort: {index: {event: stay, pick: first}}
+outcome: {event: stay, window: 30d}
+features: [sodium]
+algorithm: linear
+"""
 
 
 def read(source, name, **options):
@@ -110,3 +124,14 @@ def test_a_folder_of_parts(tmp_path):
     (tmp_path / "_delta_log").mkdir()
     with pytest.raises(DataError, match="Delta table"):
         read(tmp_path, "a")
+
+
+def test_a_raw_export_keeps_the_code_na_and_has_one_decimal_mark(tmp_path):
+    (tmp_path / "spec.yaml").write_text(EXPORT)
+    labs = "mrn;drawn;test;result;unit;dose\n1;2020-03-01 08:00;NA;1.400;%s;0,5\n"
+    labs += "1;2020-03-02 08:00;stay;;;\n"
+    (tmp_path / "labs.csv").write_text(labs % "NULL")
+    assert riskops.extract(tmp_path / "spec.yaml").sodium.tolist() == [1400]
+    (tmp_path / "labs.csv").write_text(labs % "NA")
+    with pytest.raises(DataError, match="`unit`: `NA` could be"):
+        riskops.extract(tmp_path / "spec.yaml")

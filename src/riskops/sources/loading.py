@@ -6,12 +6,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.core.errors import DataError
-from riskops.core.expressions import bare_name, enclosed, names
+from riskops.core.expressions import bare_name, enclosed, names, text_constants
 from riskops.core.settings import Settings
 from riskops.core.timestamps import DAY, midnight_is_a_date_sql
 from riskops.sources.engines.workspace import Workspace
-from riskops.sources.tables.cells import AmbiguousCellsError, parse_numbers, without_missing
-from riskops.sources.tables.columns import Column, ColumnKind, infer_column, read_column
+from riskops.sources.tables.cells import DOUBTFUL_WORDS, NULL_WORDS, without_missing
+from riskops.sources.tables.columns import (
+    Column,
+    ColumnKind,
+    infer_column,
+    parse_cells,
+    read_column,
+    read_settled,
+)
 from riskops.sources.tables.raw import RawTable, read_pieces
 from riskops.spec.cohort import IndexDates
 from riskops.spec.data import EventTable, PatientTable
@@ -76,17 +83,18 @@ def _part(
     kind, name = _KINDS[part], bare_name(text) if text else None
 
     def cells(column: str, kind: ColumnKind) -> pa.Array:
-        return read_column(raw, Column(name=column, kind=kind), stated)
+        if part == "code":  # An event always has a code, so NA is one: sodium.
+            return read_column(raw, Column(name=column, kind=kind, named=("NA",)), stated)
+        read = read_column if part == "value" else read_settled
+        named = tuple(text_constants(text or "") & {*DOUBTFUL_WORDS, *NULL_WORDS})
+        return read(raw, Column(name=column, kind=kind, named=named), stated)
 
     extra = {"wording": pa.nulls(len(raw.cells), pa.string())} if part == "value" else {}
     if kind == "time":
         extra[f"{part}_has_clock"] = pa.repeat(True, len(raw.cells))
     if name and kind == "number" and not pa.types.is_floating(raw.column(name).type):
         written = without_missing(cells(name, "text"))
-        try:
-            numbers = parse_numbers(written, stated, words=False)
-        except AmbiguousCellsError as error:
-            raise DataError(f"{raw.origin}, `{name}`: {error}") from None
+        numbers = parse_cells("number", written, raw, name, stated, words=False)
         return {part: numbers, "wording": pc.if_else(numbers.is_null(), written, None)}
     if name:
         if kind == "time" and not pa.types.is_timestamp(raw.column(name).type):

@@ -11,6 +11,7 @@ from riskops.core.settings import Settings
 from riskops.sources.tables.columns import (
     ARROW_TYPES,
     Column,
+    doubtful_text,
     first_non_number,
     infer_column,
     read_column,
@@ -34,11 +35,15 @@ class FactTable:
         return tuple(
             infer_column(self._raw, name, self._stated, self.is_categorical(name))
             for name in self._raw.cells.column_names
-            if name_key(name) != name_key(self._stated.subject)
+            if name_key(name) != name_key(self._stated.subject) and name not in self._raw.repeated
         )
 
     def first_non_number(self, column: Column) -> str | None:
-        """Why a column that mostly holds numbers is text."""
+        """Why a column that mostly holds numbers is text, or why its text is in doubt."""
+        if column.kind == "text" and self.has(column):
+            cells = read_column(self._raw, column, self._stated)
+            if doubt := doubtful_text(self._raw, column, cells, self._stated):
+                return doubt
         if column.kind != "text" or self.is_categorical(column.name):
             return None
         place = first_non_number(self._raw, column.name, self._stated)
