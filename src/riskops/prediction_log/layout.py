@@ -8,9 +8,9 @@ from typing import Self
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from riskops.cohort import Rows
 from riskops.model import RiskModel
 from riskops.model.encoding import one_batch
+from riskops.model.risk_model import Scores
 
 _SPARSE = pa.map_(pa.int32(), pa.float64())
 _CODEC = pa.Codec("zstd", 1)
@@ -62,15 +62,15 @@ class Layout:
         }
 
 
-def variables_of(model: RiskModel, rows: Rows) -> pa.RecordBatch:
+def variables_of(model: RiskModel, scores: Scores) -> pa.RecordBatch:
+    rows = scores.rows
     table = model.encoding.columns(rows.values)
     for group in model.plan.subgroups:
         table = table.append_column(group.name, group.read(rows.values))
     if rows.sparse is not None:
         table = table.append_column("sparse", _as_maps(rows.sparse))
-    if model.horizons:
-        for name, risk in model.score(rows).earlier.items():
-            table = table.append_column(pa.field(name, pa.float64(), metadata=_EARLIER), [risk])
+    for name, risk in scores.earlier.items():
+        table = table.append_column(pa.field(name, pa.float64(), metadata=_EARLIER), [risk])
     return one_batch(table)
 
 

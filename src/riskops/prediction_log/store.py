@@ -86,7 +86,7 @@ class PredictionLog:
         rows, size, moment = scores.rows, len(scores.risk), now_micros()
         if not size:
             return []
-        variables = variables_of(bundle.model, rows)
+        variables = variables_of(bundle.model, scores)
         keys = _new_ids(size, moment)
         if champions is None:
             times = rows.index_time.view(pa.int64()).to_pylist()
