@@ -167,7 +167,8 @@ def test_a_change_in_everyone_is_one_dated_incident_whose_advice_works(model, br
     new = riskops.load("test/2")
     fresh = discharges(20_000, 0, 2.1)
     assert fresh.y.sum() / new.predict(fresh).risk.sum() == pytest.approx(1, abs=0.08)
-    assert new.bundle.model.plan == model.scorer.model.plan and not new.version.approver
+    assert new.bundle.model.plan.model_dump() == model.scorer.model.plan.model_dump()
+    assert not new.version.approver
     with closing(browser.new_page(viewport={"width": 1300, "height": 1800})) as page:
         page.goto(result.report.as_uri())
         for text in ("Limit 1.20", "Version 1", "Only 2029-10-25 to 2029-11-21"):
