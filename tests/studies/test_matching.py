@@ -13,7 +13,7 @@ SITE = "features: [a, ward]\nvalidation: {external: {far: {table: far.csv, match
 
 def test_figures_are_those_of_the_reweighted_rows(tmp_path):
     home, far = patients(), patients(3000, seed=1)
-    far = pd.concat([far[far.y == 0], far[(far.y == 1) & (far.ward == "west")], far[:300]])
+    far = pd.concat([far[far.y == 0], far[(far.y == 1) & (far.ward == "west")], patients(300, 2)])
     far.to_csv(tmp_path / "far.csv", index=False)
     found = riskops.train(write_spec(tmp_path, SITE, home)).evidence.external["far"].model
     ratios = home.value_counts(["y", "ward"]) / far.value_counts(["y", "ward"])
