@@ -12,7 +12,7 @@ import duckdb
 import pyarrow as pa
 
 from riskops.core.errors import DataError, did_you_mean
-from riskops.core.expressions import bare_name, enclosed, names, references
+from riskops.core.expressions import bare_name, enclosed, names, references, text_constants
 from riskops.core.frozen import Frozen
 from riskops.core.masking import show_shape
 from riskops.core.names import name_key
@@ -99,7 +99,9 @@ class Program(Frozen):
         while waiting:
             layer = [step for step in waiting if set(known).issuperset(step.reads.values())]
             waiting = [step for step in waiting if step not in layer]
-            read = {name for step in layer if not step.is_copy for name in step.reads.values()}
+            read = {
+                name for step in layer if self._minds_case(step) for name in step.reads.values()
+            }
             if caseless := [identifier(name) for name in self.caseless if name in read]:
                 collated = ", ".join(f"{name} COLLATE NOCASE AS {name}" for name in caseless)
                 query = f"(SELECT * REPLACE ({collated}) FROM {query})"
@@ -119,6 +121,11 @@ class Program(Frozen):
             query = "(SELECT " + ",\n  ".join(columns) + f"\nFROM {query})"
             known += [step.name for step in layer]
         return query[1:-1] if made else ""
+
+    def _minds_case(self, step: Step) -> bool:
+        """A collation slows the query, so only a step that can compare letters gets one."""
+        has_letters = any(text.lower() != text.upper() for text in text_constants(step.expression))
+        return has_letters or len(set(step.reads.values()).intersection(self.caseless)) > 1
 
     def run(self, inputs: pa.Table) -> pa.Table:
         """The inputs, with a column added for each step."""
