@@ -48,7 +48,7 @@ class VersionHistory:
         self.followed = FollowedLog.model_validate_json(found[0][0]) if found else FollowedLog()
 
     def update(self, judge: BlockJudge, is_champion: bool) -> None:
-        seen, now = self.followed.position, self._log.position()
+        seen, now = self.followed.position, self._log.position(self._which[0])
         blocks = self._select(
             "SELECT first_cursor, last_cursor, closed, overdue, next_closing FROM blocks "
             f"WHERE {_OWN} ORDER BY first_cursor"

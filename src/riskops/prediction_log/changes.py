@@ -24,7 +24,7 @@ _BY_KEY = "SELECT cursor, episode FROM predictions WHERE version = ? AND predict
 
 
 class LogPosition(Frozen):
-    """The last prediction, outcome message and void that a reader has seen."""
+    """The last prediction, outcome message and void of its model that a reader has seen."""
 
     cursor: int = 0
     message: int = 0
@@ -35,10 +35,13 @@ class LogChanges:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def position(self) -> LogPosition:
+    def position(self, model: str) -> LogPosition:
         """Nothing before it can still appear, though ids need not commit in order."""
-        tables = {"cursor": "predictions", "message": "outcome_messages", "void": "voids"}
-        return LogPosition(**{c: self._database.last_settled(t, c) for c, t in tables.items()})
+        return LogPosition(
+            cursor=self._database.last_settled("predictions", "cursor"),
+            message=self._database.last_settled("outcome_messages", "message"),
+            void=self._rows("SELECT max(void) FROM voids WHERE model = ?", model)[0][0] or 0,
+        )
 
     def holds(self, cursors: Sequence[int]) -> bool:
         """Whether pruning has left any of these predictions."""

@@ -61,7 +61,7 @@ components:
         unmatched:
           type: array
           items: {type: integer}
-          description: Positions, from 0, of outcomes that match no prediction and were not kept
+          description: Positions, from 0, of outcomes that are kept until their prediction comes
     Error:
       type: object
       required: [error]
