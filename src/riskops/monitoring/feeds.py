@@ -23,7 +23,7 @@ from riskops.evidence.profile import MISSING, Histogram, Profile
 from riskops.monitoring.check_result import CheckResult, show_share
 from riskops.monitoring.drift_tests import BinnedWindow
 
-_ALPHA = 0.8 / 365
+_ALPHA = 0.25 / 365
 """For all of one check's tests together."""
 _FALL = 0.1
 _MAX_RATIO = 0.25
