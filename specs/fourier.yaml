@@ -24,13 +24,13 @@ concepts:                                  # CHECK all: the trial had case repor
       stroke: [ICD10CM/I63*, ICD10CM/I69.3*, ICD10CM/Z86.73, ICD9CM/433.*1, ICD9CM/434*, ICD9CM/V12.54]
       pad: [ICD10CM/I70.2*, ICD10CM/I73.9, ICD9CM/440.2*, ICD9CM/443.9]
       coronary: [ICD10CM/I25*, ICD9CM/414*]
-      aneurysm: [ICD10CM/I71.3*, ICD10CM/I71.4*, ICD9CM/441.4]
-      cabg: [CPT4/3351*, CPT4/3353*, ICD10CM/Z95.1]
-      stent: [CPT4/92928, CPT4/92933, ICD10CM/Z95.5]
+      aneurysm: [ICD10CM/I71.3*, ICD10CM/I71.4*, ICD9CM/441.3, ICD9CM/441.4]
+      cabg: [CPT4/3351*, CPT4/3353*, ICD10CM/Z95.1, ICD9CM/V45.81]
+      stent: [CPT4/92928, CPT4/92933, ICD10CM/Z95.5, ICD9CM/V45.82]
       heart_failure: [ICD10CM/I50*, ICD9CM/428*]
       atrial_fibrillation: [ICD10CM/I48*, ICD9CM/427.31]
       diabetes: [ICD10CM/E11*, ICD9CM/250*]
-      hypertension: [ICD10CM/I10, ICD10CM/I11*, ICD9CM/401*]
+      hypertension: [ICD10CM/I10, ICD10CM/I11*, ICD10CM/I12*, ICD10CM/I13*, ICD9CM/401*, ICD9CM/402*, ICD9CM/403*, ICD9CM/404*]
   treatment:
     members:
       ace_inhibitor: {descendants_of: [ATC/C09A]}
@@ -53,8 +53,8 @@ variables:
   has: {any: elixhauser}
   dx: {any: condition, by_code: 200, prefix: 3}
   rx: {any: drug, within: 1y, by_code: 150, ancestor: ATC 4th}
-  smoking_status: {last: smoking, field: text}
-  current_smoker: smoking_status ILIKE 'current%'
+  smoking_status: {last: smoking}
+  current_smoker: smoking_status = 1
   days_since_event: {days_since: [heart_attack, stroke]}
   days_with_disease: {days_since_first: [history.mi, history.stroke, history.pad, history.coronary]}
   heart_failure: had_heart_failure                                         # from here on, the scores' items

@@ -60,6 +60,9 @@ outcome:
   window: 4d                               # from the eve, so three days for the report
   incomplete_follow_up: negative           # the result is known with the scan
 
+accept:
+  incomplete_follow_up: A scan's result is known with the scan, so later follow-up adds nothing.
+
 features: [age, sex, race, ethnicity, "dx_*", "rx_*", "lab_*", "change_*"]
 
 preprocessing:

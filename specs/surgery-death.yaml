@@ -16,8 +16,8 @@ concepts:
   asa: [LOINC/97816-3]                     # CHECK
   nsqip: [Local/NSQIP]                     # CHECK: the calculator's risk of death, in percent
   office_diagnosis: {domain: condition, where: setting = 'outpatient'}
-  ischemia: [ICD10CM/I20*, ICD10CM/I21*, ICD10CM/I25*, ICD9CM/410*, ICD9CM/413*, ICD9CM/414*]   # CHECK these three
-  cerebrovascular: [ICD10CM/I63*, ICD10CM/G45*, ICD10CM/Z86.73, ICD9CM/434*, ICD9CM/435*]
+  ischemia: [ICD10CM/I20*, ICD10CM/I21*, ICD10CM/I25*, ICD9CM/410*, ICD9CM/411*, ICD9CM/412, ICD9CM/413*, ICD9CM/414*]   # CHECK these three
+  cerebrovascular: [ICD10CM/I63*, ICD10CM/G45*, ICD10CM/Z86.73, ICD9CM/433.*1, ICD9CM/434*, ICD9CM/435*, ICD9CM/V12.54]
   insulin: {descendants_of: [ATC/A10A]}
 
 variables:

@@ -24,8 +24,8 @@ concepts:
     except: *superficial
     followed_by: {event: [dvt, pe], after: 90d, within: 100y}
   alcohol: [ICD10CM/F10*, ICD9CM/303*, ICD9CM/305.0*]                       # CHECK
-  anticoagulant: {descendants_of: [ATC/B01AA, ATC/B01AB, ATC/B01AF]}       # CHECK
-  neoplasm: [ICD10CM/C*, ICD10CM/D0*, ICD10CM/D1*, ICD10CM/D2*, ICD10CM/D3*, ICD10CM/D4*]
+  anticoagulant: {descendants_of: [ATC/B01AA, ATC/B01AB, ATC/B01AE, ATC/B01AF]}   # CHECK
+  neoplasm: [ICD10CM/C*, ICD10CM/D0*, ICD10CM/D1*, ICD10CM/D2*, ICD10CM/D3*, ICD10CM/D4*, ICD9CM/14*, ICD9CM/15*, ICD9CM/16*, ICD9CM/17*, ICD9CM/18*, ICD9CM/19*, ICD9CM/20*, ICD9CM/21*, ICD9CM/22*, ICD9CM/23*]
   thrombophilia: [ICD10CM/D68.5*, ICD10CM/D68.6*, ICD9CM/289.81]             # CHECK, and the next four
   organ_failure: [ICD10CM/I50*, ICD10CM/J96*, ICD9CM/428*, ICD9CM/518.8*]
   infarct: [ICD10CM/I21*, ICD10CM/I63*, ICD9CM/410*, ICD9CM/434*]
@@ -38,8 +38,8 @@ variables:
   biobank_labs_missing: {missing_share: [lab_systolic, lab_diastolic, lab_heart_rate, lab_bmi, lab_cholesterol, lab_hdl, lab_creatinine, lab_glucose, lab_hemoglobin, lab_white_cells, lab_platelets]}
   stays: {count: stay, within: [7d, 30d, 90d, 365d]}
   operations: {count: operation, within: [7d, 30d, 90d, 365d]}
-  smoking_status: {last: smoking, field: text, lag: 30d}
-  smoker: smoking_status ILIKE 'current%'
+  smoking_status: {last: smoking, lag: 30d}
+  smoker: smoking_status = 1
   drinker: {any: alcohol, lag: 30d}
   had_vte: {any: [dvt, pe]}
   had_superficial: {any: superficial}
@@ -74,6 +74,9 @@ outcome:
   event: [dvt, pe]
   window: 1d
   incomplete_follow_up: negative           # a control is anyone who was never diagnosed
+
+accept:
+  incomplete_follow_up: As in the paper, a control is anyone who was never diagnosed.
 
 features: [age, sex, ancestry, smoker, drinker, "lab_*", "stays_*", "operations_*"]
 

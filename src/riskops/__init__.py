@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from riskops.workflows.void import void as void
     from riskops.workflows.watch import watch as watch
     from riskops.workflows.withdraw import withdraw as withdraw
+    from riskops.workflows.zone import zone as zone
 
 _VERBS = [
     "acknowledge",
@@ -76,6 +77,7 @@ _VERBS = [
     "void",
     "watch",
     "withdraw",
+    "zone",
 ]
 __all__ = ["DataError", "RefusedError", "RiskopsError", "Settings", "SpecError"]
 

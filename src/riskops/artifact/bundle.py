@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -38,6 +38,8 @@ class Bundle:
     """Files held in memory, so that what is parsed is exactly what was digested."""
 
     files: dict[str, bytes]
+    time_zone: str | None = None
+    """Its source's, if that was stated on the ledger and not in the spec."""
 
     @classmethod
     def of(
@@ -133,11 +135,17 @@ class Bundle:
 
     @cached_property
     def spec(self) -> Spec:
-        return Spec.model_validate_json(self.current["spec.json"])
+        spec = Spec.model_validate_json(self.current["spec.json"])
+        if self.time_zone is None:
+            return spec
+        return spec.model_copy(update={"data": spec.data.changed(time_zone=self.time_zone)})
 
     @cached_property
     def model(self) -> RiskModel:
-        return read_model(self.current)
+        model = read_model(self.current)
+        if self.time_zone is None:
+            return model
+        return replace(model, plan=model.plan.in_zone(self.time_zone))
 
     @cached_property
     def cutoffs(self) -> dict[str, Cutoff]:

@@ -49,6 +49,17 @@ def withdraw(model: ModelName, reason: ReasonOption = "", as_json: AsJson = Fals
 
 
 @commands.command()
+def zone(
+    model: ModelName,
+    time_zone: Annotated[str, typer.Argument(help="Such as America/New_York.")],
+    reason: ReasonOption = "",
+    as_json: AsJson = False,
+) -> None:
+    """State the time zone of a version's source, where its spec does not."""
+    _print(riskops.zone(model, time_zone, reason), f"now reads times in {time_zone}.", as_json)
+
+
+@commands.command()
 def rollback(
     name: Annotated[str, typer.Argument(help="The model's name.")],
     reason: ReasonOption = "",

@@ -136,12 +136,16 @@ def synth(
     ] = "a",
     seed: Annotated[int, typer.Option(help="One seed always gives the same records.")] = 0,
     drift: Annotated[float, typer.Option(help="Yearly change in log hazard, such as 0.03.")] = 0,
+    messy: Annotated[
+        bool, typer.Option("--messy", help="The same patients, as real exports hold them.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write made-up patient records, with a known true risk."""
-    result = riskops.synth(out, patients, form=form, site=site, seed=seed, drift=drift)
+    result = riskops.synth(out, patients, form=form, site=site, seed=seed, drift=drift, messy=messy)
     if as_json:
         return print_json(result)
     say(f"Wrote {result.events:,} events of {result.patients:,} made-up patients to {out}.")
     until = ", observed_until: last_event" if form == "meds" else ""
+    until += f", time_zone: {result.time_zone}" if result.time_zone else ""
     say(f"In a spec: data: {{{form}: {out / 'a' if site == 'all' else out}{until}}}")

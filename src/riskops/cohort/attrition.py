@@ -22,6 +22,7 @@ class Exclusion(StrEnum):
     OUTCOME_UNKNOWN = auto()
     OUTCOME_ON_INDEX_DAY = auto()
     OUTCOME_BEFORE_WINDOW = auto()
+    UNTIL_PASSED = auto()
     NO_RESULT = auto()
     FOLLOW_UP_UNKNOWN = auto()
     COMPETING_TIME_UNKNOWN = auto()
@@ -45,6 +46,7 @@ _LABELS = {
     Exclusion.OUTCOME_UNKNOWN: "outcome unknown",
     Exclusion.OUTCOME_ON_INDEX_DAY: "outcome dated on the day of the index time",
     Exclusion.OUTCOME_BEFORE_WINDOW: "outcome before the window opens",
+    Exclusion.UNTIL_PASSED: "`until` came before the index time",
     Exclusion.NO_RESULT: "no result reported in the window",
     Exclusion.FOLLOW_UP_UNKNOWN: "follow-up time unknown",
     Exclusion.COMPETING_TIME_UNKNOWN: "time of the competing event unknown",

@@ -97,6 +97,10 @@ class CohortPlan(Frozen, ABC):
     def time_zone(self) -> str | None:
         return self.times.zone
 
+    def in_zone(self, zone: str) -> Self:
+        """The same plan, for a source whose zone was stated after training."""
+        return self.changed(times=TimeRule(zone=zone))
+
     @cached_property
     def required_inputs(self) -> set[str]:
         """The inputs behind the features. The others serve criteria, baselines and subgroups."""

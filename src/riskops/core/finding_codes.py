@@ -52,6 +52,11 @@ class FindingCode(StrEnum):
     COLUMN_EMPTY = "column_empty", DATA, "A column that fed the model has gone empty"
 
     # Patient records
+    SOURCE_STALE = "source_stale", DATA, "A table or a measurement stops before the others do"
+    SOURCE_LOST = "source_lost", DATA, "A table or concept that fed the model is gone", False
+    CONFLICTING_PATIENT = "conflicting_patient", DATA, "A patient's rows disagree"
+    OVERLAPPING_STAYS = "overlapping_stays", DATA, "Stays of one concept overlap"
+    CODES_UNMAPPED = "codes_unmapped", DATA, "A list of ICD codes cannot reach SNOMED diagnoses"
     RECORDS_END_EARLY = "records_end_early", DATA, "Observation is said to outlast the records"
     IDS_WRITTEN_DIFFERENTLY = "ids_written_differently", DATA, "Tables write one id in two ways"
     TABLE_UNLINKED = "table_unlinked", DATA, "A table's ids match few of the others'"

@@ -9,7 +9,8 @@ from zoneinfo import ZoneInfo
 from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
 
-DAY = 86_400_000_000
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
 FOREVER = 2**61
 """The end of an event that is still going on. A fact without a time is at `-FOREVER`."""
 _MICROSECOND = timedelta(microseconds=1)
@@ -55,6 +56,11 @@ def end_of(day: date | None) -> int:
     return FOREVER if day is None else micros(day - date(1970, 1, 1)) + DAY - 1
 
 
+def day_number(day: date) -> int:
+    """Days since 1970."""
+    return (day - date(1970, 1, 1)).days
+
+
 def day_sql(time: str) -> str:
     """A number that times share if they are on one day, also before 1970."""
     return f"(({time} + {_SHIFT}) // {DAY})"
@@ -75,3 +81,13 @@ def earliest_sql(time: str) -> str:
 
 def midnight_is_a_date_sql(time: str) -> str:
     return f"({time} + CASE WHEN {time} % {DAY} = 0 THEN {DAY - 1} ELSE 0 END)"
+
+
+def last_second_is_a_date_sql(time: str) -> str:
+    """23:59:59 is how many systems write "by the end of that day"."""
+    return f"CASE WHEN {time} % {DAY} >= {DAY - SECOND} THEN {day_end_sql(time)} ELSE {time} END"
+
+
+def local_sql(instant: str, zone: str) -> str:
+    """A time with an offset as the zone's clock showed it, in DuckDB and PostgreSQL alike."""
+    return f"({instant} AT TIME ZONE '{zone}')"

@@ -60,7 +60,8 @@ class Registry:
 
     def load(self, version: Version) -> Bundle:
         """The sealed files, once these very bytes have given the ledger's digest."""
-        return Bundle(self._service.files(str(version))).verified(version.digest, str(version))
+        bundle = Bundle(self._service.files(str(version)), version.time_zone)
+        return bundle.verified(version.digest, str(version))
 
     def objections(self, version: Version) -> list[str]:
         """What its gates and the policy, as it stands, hold against a version."""
@@ -71,6 +72,9 @@ class Registry:
         if version := self._service.decide(decision, reference, reason):
             return version
         raise RiskopsError(f"`{reference}` has no challenger.")
+
+    def set_time_zone(self, reference: str, zone: str, reason: str = "") -> Version:
+        return self._service.set_time_zone(reference, zone, reason)
 
     def attach(self, version: Version, name: str, content: bytes) -> None:
         """Add a later result, of aggregates only. An earlier one of that name is kept too."""

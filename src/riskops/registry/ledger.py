@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 Action = Literal[
     "registered", "approved", "rejected", "withdrew", "rolled back", "set challenger",
-    "cleared challenger", "refused", "set roles", "set password",
+    "cleared challenger", "refused", "set roles", "set password", "set time zone",
 ]  # fmt: skip
 
 

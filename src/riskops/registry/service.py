@@ -19,6 +19,7 @@ from riskops.registry.rules import DECISIONS, PROMOTIONS, Decision
 from riskops.registry.run_times import RunTimes
 from riskops.registry.state import CHALLENGER, CHAMPION, LedgerState, Role, Standing, User, Version
 from riskops.registry.storage import Storage
+from riskops.spec.data import known_zone
 
 MAX_REASON_LENGTH = 1000
 
@@ -128,7 +129,9 @@ class RegistryService:
 
     def decide(self, decision: Decision, reference: str, reason: str = "") -> Version | None:
         """Record the decision or its refusal. None: there was no challenger to clear."""
-        user, reason = self.user(), _checked_reason(decision, reason)
+        user, reason = self.user(), _checked_reason(reason)
+        if decision == "reject" and not reason:
+            raise RiskopsError("A rejection needs a reason, which its author will read.")
         action, wording, _ = DECISIONS[decision]
         with self.storage.write_transaction() as (connection, state):
             if not (version := _target_version(state, decision, reference)):
@@ -164,6 +167,25 @@ class RegistryService:
         if notify:
             webhooks.deliver(self.storage, webhooks.decision_messages(version.name, before, model))
         return model.version(version.number)
+
+    def set_time_zone(self, reference: str, zone: str, reason: str = "") -> Version:
+        """For a version whose spec names none."""
+        user, version = self.user(), self.resolve(reference)
+        try:
+            detail = json.dumps({"time_zone": known_zone(zone)})
+        except ValueError as error:
+            raise RiskopsError(str(error)) from None
+        entry = Entry(
+            user.name, user.signed_in, "set time zone", version.name, version.number, version.digest
+        )
+        with self.storage.write_transaction() as (connection, state):
+            faults = list(rules.role_objections(state, user, ("reviewer", "admin")))
+            if own := self.storage.bundle(version).spec.data.time_zone:
+                faults.append(f"its spec states {own}, and it was trained on that")
+            _refuse(f"The time zone of {version} cannot be set", faults)
+            entry = replace(entry, reason=_checked_reason(reason), detail=detail)
+            state.apply(ledger.append(connection, entry))
+        return state.find(str(version))
 
     def attach(self, reference: str, name: str, content: bytes) -> None:
         user, version = self.user(), self.resolve(reference)
@@ -228,10 +250,8 @@ def _target_version(state: LedgerState, decision: Decision, reference: str) -> V
     raise RefusedError(f"`{reference}` has no earlier approved version to return to.")
 
 
-def _checked_reason(decision: Decision, reason: str) -> str:
+def _checked_reason(reason: str) -> str:
     reason = " ".join(reason.split())
-    if decision == "reject" and not reason:
-        raise RiskopsError("A rejection needs a reason, which its author will read.")
     if len(reason) > MAX_REASON_LENGTH or not reason.isprintable():
         raise RiskopsError(f"A reason holds up to {MAX_REASON_LENGTH:,} printable characters.")
     return reason

@@ -23,7 +23,7 @@ class User:
 
 @dataclass(frozen=True)
 class Version:
-    """Two are equal when they are the same version, whatever was decided in between."""
+    """Two are equal when they are the same version and read times alike, whatever was decided."""
 
     name: str
     number: int
@@ -31,6 +31,8 @@ class Version:
     digest: str
     run: str
     experiment: str
+    time_zone: str | None = None
+    """Its source's zone, where that was stated after it was registered."""
     status: Status = field(default="pending", compare=False)
     approver: str | None = field(default=None, compare=False)
     """Who approved it, while that approval stands."""
@@ -120,6 +122,8 @@ class LedgerState:
                 model.set_status(number, "rejected", entry)
             case "withdrew":
                 model.set_status(number, "withdrawn", entry)
+            case "set time zone":
+                model.versions[number] = replace(model.versions[number], **detail)
             case "set challenger":
                 model.aliases[CHALLENGER] = number
             case "cleared challenger":

@@ -30,6 +30,8 @@ SENT_COLUMNS = {
     "text": pa.string(),
     "abnormal": pa.bool_(),
     "setting": pa.string(),
+    "is_diagnosis": pa.bool_(),  # A condition, or an ICD code in another domain.
+    "record": pa.uint64(),
 }
 """A request's events as they were stated, before any rule of the format is applied."""
 
@@ -70,7 +72,7 @@ class Adapter(ABC, Generic[DataT]):
         """Fields that a caller must know of: at least one event in a request must have each."""
         return reads & {"abnormal", "setting"}
 
-    def request_events(self, events: str, visits: Sequence[Code], needs: set[str]) -> str:
+    def request_events(self, source: EventSource, events: str, needs: set[str]) -> str:
         """A query over a request's event table, with any of the `needs` that take other events."""
         return f"FROM {events}"
 

@@ -1,5 +1,6 @@
 """What formats share whose records are one long list of events, with no observation periods."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cached_property
@@ -7,10 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from riskops.core.errors import DataError
-from riskops.core.findings import Finding, FindingCode
-from riskops.core.sql import among
-from riskops.core.timestamps import DAY, FOREVER, end_of
+from riskops.core.sql import among, literal
+from riskops.core.timestamps import DAY, FOREVER, day_sql, end_of
 from riskops.sources.adapter import Adapter
+from riskops.sources.calendar import Calendar
 from riskops.sources.engines.workspace import Workspace
 from riskops.sources.events import Code, EventSource
 from riskops.spec.data import FlatData, RecordsData
@@ -22,10 +23,11 @@ _NO_PATIENTS = "(SELECT '' AS subject, 0 AS birth, '' AS sex, '' AS race, '' AS 
 
 
 class FlatAdapter(Adapter[FlatDataT]):
-    def request_events(self, events: str, visits: Sequence[Code], needs: set[str]) -> str:
+    def request_events(self, source: EventSource, events: str, needs: set[str]) -> str:
         if "visit_end" not in needs:
             return f"FROM {events}"
-        return _with_visit_ends(f"FROM {events}", events, "entry", visits)
+        visits = [code for code in source.codes if code.domain == "visit"]
+        return _with_visit_ends(source, f"FROM {events}", events, "entry", visits)
 
     @classmethod
     def keys_at(cls, location: Path | str, like: RecordsData) -> dict[str, Any]:
@@ -39,23 +41,45 @@ class FlatSource(EventSource):
     """
 
     relation: str
+    everyone: str
+    """The same, for every patient, even where only some are read."""
     keys: tuple[str, ...] = ("code", "unit", "domain")
 
     def __init__(self, db: Workspace, data: FlatData) -> None:
         self.db, self._until = db, data.observed_until
         days = (day for day in (data.as_of, data.observed_until) if isinstance(day, date))
-        self._last_day = min(days, default=None)
-        self.data_cutoff = end_of(self._last_day)
+        self.data_cutoff = end_of(min(days, default=None))
         if self._until != "last_event":
             self.common_end = self.data_cutoff
 
     def dictionary(self) -> Iterator[Code]:
-        query = f"SELECT {', '.join(self.keys)}, count(*) FROM {self.relation} GROUP BY ALL"
-        for *key, events in self.db.run(query):
+        query = f"""SELECT {", ".join(self.keys)}, count(*), nullif(max(time), {-FOREVER})
+            FROM {self.relation} GROUP BY ALL"""
+        for *key, events, latest in self.db.run(query):
             stated = dict(zip(self.keys, key, strict=True))
             table = stated.pop("origin", stated.get("domain", ""))
             if key[0] is not None:
-                yield Code(tuple(key), **stated, events=events, table=table)
+                last_day = None if latest is None else latest // DAY
+                yield Code(tuple(key), **stated, events=events, table=table, last_day=last_day)
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        tables: dict[str, dict[int, int]] = defaultdict(dict)
+        query = f"""SELECT {self._table_sql}, {day_sql("time")} - {day_sql("0")}, count(*)
+            FROM {self.relation} WHERE time > {-FOREVER} GROUP BY ALL"""
+        for table, day, records in self.db.run(query):
+            tables[table][day] = records
+        return Calendar(tables)
+
+    def has_records(self, table: str, since: int | None) -> bool:
+        start = -FOREVER if since is None else since * DAY
+        recent = f"time BETWEEN {start} AND {(self.calendar.today + 1) * DAY}"
+        test = f"{self._table_sql} = {literal(table)} AND {'true' if since is None else recent}"
+        return bool(self.db.run(f"SELECT 1 FROM {self.everyone} WHERE {test} LIMIT 1"))
+
+    @property
+    def _table_sql(self) -> str:
+        return next((key for key in ("origin", "domain") if key in self.keys), "''")
 
     def events(self, codes: Sequence[Code], needs: set[str]) -> str:
         wanted = {code.key[0] for code in codes}
@@ -69,7 +93,7 @@ class FlatSource(EventSource):
                 "`known: visit_end` needs visits that have an end, and these records have none. "
                 "Use `day_end` or a delay."
             )
-        return _with_visit_ends(query, self.relation, "code", visits)
+        return _with_visit_ends(self, query, self.relation, "code", visits)
 
     @property
     def patients(self) -> str:
@@ -87,24 +111,14 @@ class FlatSource(EventSource):
         return f"""SELECT subject, min(time) AS earliest, max(time) AS latest FROM {self.relation}
             WHERE time > {-FOREVER} GROUP BY subject"""
 
-    def check_latest(self, latest: int | None) -> None:
-        """Check `observed_until` against the time of the last event of all."""
-        if (
-            self.common_end is not None
-            and latest is not None
-            and latest < self.data_cutoff - 31 * DAY
-        ):
-            message = (
-                f"The records stop more than a month before `observed_until` ({self._last_day}), "
-                "so patients count as event-free during a time of which nothing is known."
-            )
-            self.findings += (Finding.of(FindingCode.RECORDS_END_EARLY, message),)
 
-
-def _with_visit_ends(query: str, events: str, key: str, visits: Iterable[Code]) -> str:
+def _with_visit_ends(
+    source: EventSource, query: str, events: str, key: str, visits: Iterable[Code]
+) -> str:
     """An event belongs to the visits during which it happened, unless it names its visit's end."""
     is_visit = among(f"v.{key}", (code.key[0] for code in visits))
     return f"""SELECT e.* REPLACE (coalesce(e.visit_end, (
         SELECT max(v.end_time) FROM {events} v WHERE {is_visit}
+        AND NOT {source.never_closed_sql("v.time", "v.end_time")}
         AND v.subject = e.subject AND e.time BETWEEN v.time AND v.end_time)) AS visit_end)
     FROM ({query}) e"""

@@ -53,7 +53,9 @@ class ConceptRules(Frozen):
     plausible: tuple[float, float] | None = Field(
         None, description="`[lowest, highest]`, after conversion. Other values count as missing."
     )
-    results: dict[str, float] = Field({}, description="Numbers for coded results.")
+    results: dict[str, float] = Field(
+        {}, description="Numbers for coded results, under their words or their codes."
+    )
     bounded: Literal["limit", "missing"] | None = Field(
         None, description="How to read a result such as `>6`."
     )

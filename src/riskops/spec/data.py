@@ -143,6 +143,9 @@ class OmopData(RecordsData):
 
     omop: Location = Field(description="A folder, a DuckDB file or a postgresql:// URL.")
     schema_: Text | None = Field(None, alias="schema", description="The database's schema.")
+    vocabulary_schema: Text | None = Field(
+        None, description="The schema that holds `concept` and its kin, if it is another."
+    )
 
 
 class FlatData(RecordsData):

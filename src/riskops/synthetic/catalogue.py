@@ -95,6 +95,7 @@ class Catalogue(Frozen):
     incidental: tuple[str, ...]
     rare: tuple[str, ...]
     rare_drugs: tuple[str, ...]
+    unused: tuple[str, ...]
     labs: dict[str, Lab]
     events: dict[str, Acute]
 

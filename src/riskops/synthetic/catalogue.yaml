@@ -68,6 +68,8 @@ incidental: [Z00.00, Z23, J06.9, J02.9, J30.9, M54.2, M25.50, R05.9, R07.9, R10.
 # Likewise, but seldom.
 rare: [R04.2, R22.40, M79.606, M79.89, Z74.01, S82.90XA, I80.00, I87.009, Z86.718, I71.40, G45.9, F10.10, Z83.3, Z82.3, Z80.0, Z80.3]
 rare_drugs: [estradiol, heparin]
+# In the vocabulary, because the shipped studies name them, but in nobody's records.
+unused: [ATC/B01AE, ATC/C02, ATC/G03AA, ATC/G03AB, ATC/G03F, ATC/G03XC, ATC/L02BA, ICD10CM/I27.82, LOINC/10230-1]
 
 # `mean` and `sd` are of the logarithm's scale if `skewed`. `effects` shift the value, in standard
 # deviations. `tested` is the chance at a clinic visit; ill patients are tested more often.
@@ -106,9 +108,9 @@ events:
   heart_attack: {codes: [I21.4, I21.3, I21.9], icd9: [410.71], rate: 0.002, stay: 4, procedures: [CPT4/92928], drugs: [aspirin, clopidogrel], then: {death: [30, 5], heart_attack: [365, 8]}, effects: {age: 0.45, male: 0.5, smoker: 0.6, diabetes: 0.55, systolic: 0.25, cholesterol: 0.3, hdl: -0.25, coronary_disease: 0.9, peripheral_artery_disease: 0.5, kidney_disease: 0.4, family_history: 0.35, frailty: 0.2}}
   stroke: {codes: [I63.9, I63.50], icd9: [434.91], rate: 0.0018, stay: 6, procedures: [CPT4/70450], drugs: [aspirin], then: {death: [30, 6], stroke: [365, 8]}, effects: {age: 0.6, smoker: 0.5, diabetes: 0.45, systolic: 0.35, atrial_fibrillation: 0.9, peripheral_artery_disease: 0.4, frailty: 0.2}}
   cardiac_arrest: {codes: [I46.9], icd9: [427.5], rate: 0.0002, stay: 5, then: {death: [7, 40]}, effects: {age: 0.5, heart_failure: 1.3, coronary_disease: 0.8, frailty: 0.4}}
-  deep_vein_thrombosis: {codes: [I82.409, I82.419], icd9: [453.40], rate: 0.0015, stay: 0, procedures: [CPT4/93970], drugs: [apixaban], then: {deep_vein_thrombosis: [365, 15], pulmonary_embolism: [30, 15]}, effects: {age: 0.3, cancer: 1.2, metastases: 0.7, thrombophilia: 1.5, obesity: 0.5, varicose_veins: 0.5, frailty: 0.35, d_dimer: 0.4}}
-  pulmonary_embolism: {codes: [I26.99, I26.09], icd9: [415.19], rate: 0.0008, stay: 4, drugs: [enoxaparin], then: {death: [30, 3]}, effects: {age: 0.3, cancer: 1.2, metastases: 0.7, thrombophilia: 1.5, obesity: 0.5, heart_failure: 0.4, frailty: 0.35, d_dimer: 0.4}}
-  chest_scan: {codes: [R06.02, R07.9], icd9: [786.05], rate: 0.012, stay: 0, procedures: [CPT4/71275], finds: pulmonary_embolism, then: {pulmonary_embolism: [0, 70]}, effects: {age: 0.15, copd: 0.7, cancer: 0.7, frailty: 0.3}}
+  deep_vein_thrombosis: {codes: [I82.409, I82.419], icd9: [453.40], rate: 0.001, stay: 0, procedures: [CPT4/93970], drugs: [apixaban], then: {deep_vein_thrombosis: [365, 15], pulmonary_embolism: [30, 15]}, effects: {age: 0.3, cancer: 1.2, metastases: 0.7, thrombophilia: 1.5, obesity: 0.5, varicose_veins: 0.5, frailty: 0.35, d_dimer: 0.4, smoker: 0.4, bmi: 0.4, platelets: 0.5, white_cells: 0.4, albumin: -0.4}}
+  pulmonary_embolism: {codes: [I26.99, I26.09], icd9: [415.19], rate: 0.0005, stay: 4, drugs: [enoxaparin], then: {death: [30, 3]}, effects: {age: 0.3, cancer: 1.2, metastases: 0.7, thrombophilia: 1.5, obesity: 0.5, heart_failure: 0.4, frailty: 0.35, d_dimer: 0.4, bmi: 0.4, platelets: 0.5, white_cells: 0.4, heart_rate: 0.6, copd: 0.6}}
+  chest_scan: {codes: [R06.02, R07.9], icd9: [786.05], rate: 0.02, stay: 0, procedures: [CPT4/71275], finds: pulmonary_embolism, then: {pulmonary_embolism: [0, 70]}, effects: {age: 0.15, copd: 0.7, cancer: 0.7, frailty: 0.3}}
   medical_stay: {codes: [J18.9, A41.9, N17.9, K92.2, E86.0], icd9: [486, 038.9, 584.9], rate: 0.05, stay: 4, drugs: [amoxicillin], then: {medical_stay: [30, 0.9], death: [30, 1], deep_vein_thrombosis: [90, 3]}, effects: {age: 0.25, frailty: 0.55, heart_failure: 0.8, copd: 0.6, kidney_disease: 0.55, cancer: 0.6, diabetes: 0.3, liver_disease: 0.5}}
   emergency_visit: {codes: [R10.9, R55, S52.501A, N39.0], icd9: [789.00, 780.2], rate: 0.1, stay: 0, effects: {frailty: 0.4, depression: 0.4}}
   minor_surgery: {listed: true, codes: [K80.20], icd9: [574.20], rate: 0.012, stay: 1, procedures: [CPT4/47562], drugs: [oxycodone], then: {death: [30, 0.3], heart_attack: [30, 0.4]}, effects: {obesity: 0.4}}

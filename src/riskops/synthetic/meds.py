@@ -15,7 +15,8 @@ _TIME = pa.timestamp("us")
 
 
 def code_table() -> pa.Table:
-    terms, parents = catalogue().terms, atc_classes()
+    terms = catalogue().terms | {code: ("", code) for code in catalogue().unused}
+    parents = atc_classes()
     return pa.table(
         {
             "code": list(terms),
@@ -40,6 +41,7 @@ def meds_shard(chart: Chart, person: Ints) -> pa.Table:
         "table": pa.array([domain for domain, _ in terms.values()]).take(code),
         "setting": pa.array(SETTINGS.values()).take(chart.setting[visit]),
         "abnormal": pc.or_(pc.less(value, events["low"]), pc.greater(value, events["high"])),
+        "event_id": np.arange(len(events), dtype=np.int32),
     }
     traits = {
         "GENDER": (["F", "M"], people.fixed["male"]),

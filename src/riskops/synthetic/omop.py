@@ -31,17 +31,21 @@ def atc_classes() -> dict[str, list[str]]:
     return {drug.code: [f"ATC/{drug.atc[:length]}" for length in _ATC_LEVELS] for drug in drugs}
 
 
-def _ids() -> dict[str, int]:
+def concept_ids() -> dict[str, int]:
     """The catalogue's codes come first, in order."""
     codes = dict.fromkeys(
-        [*catalogue().terms, *(c for each in atc_classes().values() for c in each)]
+        [
+            *catalogue().terms,
+            *(c for each in atc_classes().values() for c in each),
+            *catalogue().unused,
+        ]
     )
     common = {term.full_code: id_ for id_, term in COMMON.items()}
     return {code: LOCAL_IDS + i for i, code in enumerate(codes)} | common
 
 
 def vocabulary_tables() -> Iterator[tuple[str, pa.Table]]:
-    ids, concepts = _ids(), []
+    ids, concepts = concept_ids(), []
     for code, id_ in ids.items():
         vocabulary, own = code.split("/")
         domain, name = catalogue().terms.get(
@@ -99,7 +103,7 @@ def omop_tables(chart: Chart, person: Ints) -> Iterator[tuple[str, pa.Table]]:
     }
     yield from ((name, pa.table({"person_id": person} | each)) for name, each in personal.items())
     yield "death", pa.table({"person_id": person[dead], "death_date": _dates(people.death[dead])})
-    events, ids = chart.events(), np.array(list(_ids().values()))
+    events, ids = chart.events(), np.array(list(concept_ids().values()))
     domains = np.array([domain for domain, _ in terms.values()])
     units = pa.array([catalogue().unit(code, people.site) for code in terms])
     first_id = person[0] * 10_000

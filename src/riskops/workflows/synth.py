@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from riskops.sources.events import SYNTHETIC
 from riskops.synthetic.catalogue import catalogue
 from riskops.synthetic.chart import Chart
 from riskops.synthetic.meds import code_table, meds_shard
+from riskops.synthetic.messy import FAULTS, ZONE, Fault, numbered_parts, spoilt
 from riskops.synthetic.omop import omop_tables, vocabulary_tables
 from riskops.synthetic.population import Population
 from riskops.synthetic.truth import TRUTH, hazard_table
@@ -31,6 +32,8 @@ class Synthesised(Frozen):
     form: str
     patients: int
     events: int
+    time_zone: str | None = None
+    """What a spec must state as `data.time_zone`, if the records are messy."""
 
 
 def synth(
@@ -41,6 +44,7 @@ def synth(
     site: str = "a",
     seed: int = 0,
     drift: float = 0.0,
+    messy: bool = False,
 ) -> Synthesised:
     """Write made-up patient records with a known true risk, whole or not at all.
 
@@ -52,6 +56,8 @@ def synth(
         seed: One seed always gives the same records.
         drift: The yearly change in the log of every hazard. It also shifts the creatinine
             assay.
+        messy: Write the same patients as real exports hold them: with standard concepts, visit
+            hierarchies, times in UTC, numbered files, duplicates and placeholders.
 
     Returns:
         The folder, and the numbers of patients and events.
@@ -80,7 +86,7 @@ def synth(
         draft = Path(scratch) / "records"
         folders = {name: draft / name for name in sites} if site == _EVERY_SITE else {site: draft}
         events = sum(
-            _write_site(folder, name, patients, form, seed, drift)
+            _write_site(folder, name, patients, form, seed, drift, FAULTS if messy else ())
             for name, folder in folders.items()
         )
         if out.exists():
@@ -88,23 +94,32 @@ def synth(
                 part.rename(out / part.name)
         else:
             draft.rename(out)
-    return Synthesised(out=out, form=form, patients=patients * len(folders), events=events)
+    patients, zone = patients * len(folders), ZONE if messy else None
+    return Synthesised(out=out, form=form, patients=patients, events=events, time_zone=zone)
 
 
-def _write_site(out: Path, site: str, patients: int, form: str, seed: int, drift: float) -> int:
+def _write_site(
+    out: Path, site: str, patients: int, form: str, seed: int, drift: float, faults: Sequence[Fault]
+) -> int:
     number, events, census = list(catalogue().sites).index(site), 0, []
+    spoiling = np.random.default_rng([seed, number])  # Its own, so the patients stay the same.
     for shard, first in enumerate(range(0, patients, _SHARD)):
         rng = np.random.default_rng([seed, number, shard])
         size = min(_SHARD, patients - first)
         chart = Chart(Population(size, catalogue().sites[site], drift, rng))
         person = (number + 1) * MAX_PATIENTS + first + np.arange(size)
-        for folder, table in _tables(chart, person, form):
-            _write(table, out / folder / f"{shard:04}.parquet")
+        _write(hazard_table(chart.people, person), out / TRUTH / f"{shard:04}.parquet")
+        for name, table in spoilt(_tables(chart, person, form), faults, spoiling):
+            is_split = faults and form == "omop"
+            files = (
+                numbered_parts(name, table, shard) if is_split else [(f"{name}/{shard:04}", table)]
+            )
+            for file, rows in files:
+                _write(rows, out / f"{file}.parquet")
         census.append(chart.census(person))
         events += len(chart.events())
-    for name, table in (
-        vocabulary_tables() if form == "omop" else [("metadata/codes", code_table())]
-    ):
+    about_codes = vocabulary_tables() if form == "omop" else [("metadata/codes", code_table())]
+    for name, table in spoilt(about_codes, faults, spoiling):
         _write(table, out / f"{name}.parquet")
     pyarrow.csv.write_csv(pa.concat_tables(census), out / "census.csv")
     about = {
@@ -116,7 +131,6 @@ def _write_site(out: Path, site: str, patients: int, form: str, seed: int, drift
 
 
 def _tables(chart: Chart, person: np.ndarray, form: str) -> Iterator[tuple[str, pa.Table]]:
-    yield TRUTH, hazard_table(chart.people, person)
     yield from (
         omop_tables(chart, person) if form == "omop" else [("data", meds_shard(chart, person))]
     )

@@ -151,7 +151,7 @@ def test_codes_stay_text_and_facts_dates_and_fatal_codes_join(tmp_path):
         variables: {dm: {any: dm}, clot: {any: clot}}
     """
     files = {
-        "f.csv": "mrn,income\n7,52000\n123,1\n",
+        "f.csv": "mrn,income\n7,52000\n124,1\n",
         "i.csv": "mrn,day\n7,2020-01-01\n00123,2020-01-01\n",
         "clots.csv": "code,name\nI80.2,phlebitis\n",
     }

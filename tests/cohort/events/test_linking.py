@@ -3,6 +3,8 @@
 import pytest
 from records_support import from_files, messages
 
+from riskops.core.findings import BlockedError
+
 DATA = """
   observed_until: last_event
   patients: {table: people.csv, subject: mrn, birth: dob}
@@ -21,11 +23,12 @@ def warnings(folder, person):
     [
         ("7,1950-01-01", "people.csv has <11 ids that differ from others only by leading zeros"),
         ("A9,1950-01-01", "people.csv shares no patient"),
-        ("007,2050-01-01", "`age` is negative"),
+        ("007,2050-01-01", "the birth is a placeholder, after the index time"),
     ],
 )
-def test_a_mismatch_is_named(tmp_path, person, message):
-    assert message in " ".join(warnings(tmp_path, person))
+def test_a_mismatch_blocks(tmp_path, person, message):
+    with pytest.raises(BlockedError, match=message):
+        warnings(tmp_path, person)
 
 
 def test_tables_that_link_raise_no_warning(tmp_path):

@@ -1,7 +1,7 @@
 """OMOP files that passed through a spreadsheet are refused, never misread."""
 
 import pytest
-from records_support import columns, from_files, messages
+from records_support import columns, from_files
 
 import riskops
 
@@ -44,6 +44,7 @@ def test_a_failed_export_is_not_an_empty_table(tmp_path):
 
 
 def test_an_event_without_a_patient_is_counted(tmp_path):
-    dataset = read(tmp_path, "2020-06-15\n", "2020-06-15\n,9201,2020-07-01\n")
-    assert len(dataset) == 1
-    assert "`visit_` has <11 events without a patient or a time, all ignored." in messages(dataset)
+    with pytest.raises(
+        riskops.DataError, match="`visit_` has <11 events without a patient or a time"
+    ):
+        read(tmp_path, "2020-06-15\n", "2020-06-15\n,9201,2020-07-01\n")

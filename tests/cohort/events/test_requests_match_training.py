@@ -35,6 +35,7 @@ variables:
   lab_in_stay: {mean: lab, since: stay}
   odd: {count: odd_lab}
   late: {count: coded_late}
+accept: {impossible_date: Some ends are drawn before their starts.}
 features: {include: ["*"], except: [age, sex, race, ethnicity]}
 """
 CONCEPTS = {"Visit/IP": 9201, "Visit/OP": 9202, "RxNorm/1": 1, "ICD10CM/I50": 2, "LOINC/1": 3}

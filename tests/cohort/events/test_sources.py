@@ -121,7 +121,7 @@ def test_every_way_of_scoring_gives_the_training_values(made, dataset):
     new = builder.rows_on(times[0].date(), times[0].date())
     assert some.id[0].as_py() in new.id.to_pylist()
     assert {time.date() for time in new.index_time.to_pylist()} == {times[0].date()}
-    names = {"numeric_value": "value", "text_value": "text", "table": "domain"}
+    names = {"numeric_value": "value", "text_value": "text", "table": "domain", "event_id": "id"}
     frame = pd.read_parquet(made / "meds/data").rename(columns=names)
     frame["value"] = frame.value.astype(float).round(2)
     for i, subject in enumerate(subjects):

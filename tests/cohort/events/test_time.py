@@ -65,6 +65,7 @@ def timelines(seed):
             told = draw(rng, start, 3) if rng.random() < 0.3 else start
             value = rng.choice([None, 0.1, 1.3, 2.0, -4.5])
             events.append(Event(who, code, start, draw(rng, start, 4), told, value))
+    events = list(dict.fromkeys(events))  # Equal rows count once.
     return events, {who: draw(rng) if rng.random() < 0.3 else None for who in range(120)}
 
 
@@ -146,6 +147,8 @@ def test_every_aggregate_equals_a_plain_reading(tmp_path, monkeypatch, kinds, wi
 
 def plain_label(own, death, t, rule, after):
     """The status and days of follow-up, or None for a row that leaves."""
+    if death and death.time() == time.min:
+        death = datetime.combine(death, time.max)
     if death and death.date() == t.date() and is_dated(t):
         death = t + TICK
     if death and death <= t:
@@ -154,6 +157,8 @@ def plain_label(own, death, t, rule, after):
     rivals = [e.start for e in own if e.code == "RIVAL" and e.start > t] + [death] * bool(death)
     rival, closes = min(rivals, default=datetime.max), t + 10 * DAY
     if outcome and is_dated(outcome) and outcome.date() == t.date():
+        return None
+    if is_dated(t) and any(e.code == "BAD" and e.start.date() == t.date() for e in own):
         return None
     if outcome and day_start(outcome) <= rival and min(outcome, rival) <= closes:
         when = min(outcome, rival)

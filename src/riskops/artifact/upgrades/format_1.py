@@ -1,6 +1,7 @@
 """From format 1, which riskops 0.1.0 wrote, to format 2."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ _NEW_KEYS: dict[str, dict[str, Any]] = {
     "spec": {"accept": {}},
     "file": {"keep": ["NA", "null"], "quoting": None, "time_zone": None},
     "table": {"bounded": {}, "observed_until": None},
-    "omop": {"time_zone": None},
+    "omop": {"time_zone": None, "vocabulary_schema": None},
     "meds": {"time_zone": None},
     "events": {"time_zone": None},
 }
@@ -70,8 +71,13 @@ def _upgrade_model(model: Any, spec: Any) -> None:
         dates.update(_NEW_KEYS["file"])
     profile = {key: plan.pop(key) for key in ("common_codes", "states_domains", "exact_midnights")}
     plan["profile"] = profile | {"states_ends": False, "dated_index": False, "tables": {}}
+    plan["profile"].update(has_lookalikes=True, table_feeds={}, concept_feeds={})
+    for concept in plan["concepts"].values():
+        concept.update(mapped=[], usual=None)
+        if concept["unit"] and "meds" in plan["data"]:  # A lab's number was taken for its unit.
+            concept["unit"] = re.sub(r"^\d+//", "", concept["unit"])
     for family in plan["by_code"]:
-        family["max_codes"] = family.pop("most")
+        family.update(max_codes=family.pop("most"), cuts_any_code=True)
 
 
 def _upgrade_columns(columns: Any, missing: Any) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from riskops.cohort.events.tagging import TaggedEvents
-from riskops.core.findings import Finding, FindingAction, FindingCode
+from riskops.cohort.events.tagged import TaggedEvents
+from riskops.cohort.events.values import Fault
+from riskops.core.findings import Finding, FindingCode
 from riskops.core.masking import is_small, show_count
 from riskops.spec.comorbidities import COMORBIDITIES
 
@@ -12,30 +13,42 @@ from riskops.spec.comorbidities import COMORBIDITIES
 def check_matches(tagged: TaggedEvents, needs_death: bool) -> Iterator[Finding]:
     """Concepts that match nothing, and events that have no patient or no time."""
     tagger = tagged.tagger
-    query = f"""SELECT tag, count(*) FILTER (time IS NULL OR subject IS NULL) FROM {tagged.sql}
-        GROUP BY ALL"""
+    query = f"""SELECT tag, count(*) FILTER ((time IS NULL OR subject IS NULL)
+        AND fault IS DISTINCT FROM {Fault.IMPOSSIBLE_TIME}) FROM {tagged.sql} GROUP BY ALL"""
     untimed = dict(tagged.source.db.run(query))
     alone = {tag[0]: tagged.numbers[tag] for tag in tagger.reads if len(tag) == 1}
     built_in: dict[str, bool] = {}
     for name, number in alone.items():
         if events := untimed.get(number):
-            yield Finding.of(
+            yield Finding.set_aside(
                 FindingCode.EVENT_WITHOUT_TIME,
                 f"`{name}` has {show_count(events)} events without a patient or a time, "
                 "all ignored.",
                 events,
-                FindingAction.SET_ASIDE,
+                sum(tagged.source.codes[entry].events for entry in tagged.codes[(name,)]),
             )
         if (owner := name.split(".")[0]) in COMORBIDITIES:
             built_in[owner] = built_in.get(owner, False) or number in untimed
         elif number not in untimed and (name != "death" or needs_death):
-            yield _unmatched(name, _why_not(tagged, name))
+            yield _unmatched(name, _why_not(tagged, name), _may_be_misspelt(tagged, name))
     for owner in (owner for owner, matched in built_in.items() if not matched):
-        yield _unmatched(owner, " It reads codes such as ICD10CM/I50.9 and ICD9CM/428.0.")
+        occurs = any(tagged.codes[(name,)] for name in alone if name.startswith(f"{owner}."))
+        yield _unmatched(
+            owner, " It reads codes such as ICD10CM/I50.9 and ICD9CM/428.0.", not occurs
+        )
 
 
-def _unmatched(name: str, why: str) -> Finding:
-    return Finding.of(FindingCode.CONCEPT_UNMATCHED, f"`{name}` matches no event.{why}")
+def _unmatched(name: str, why: str, blocks: bool) -> Finding:
+    make = Finding.blocking if blocks else Finding.of
+    return make(FindingCode.CONCEPT_UNMATCHED, f"`{name}` matches no event.{why}")
+
+
+def _may_be_misspelt(tagged: TaggedEvents, name: str) -> bool:
+    """False where its codes occur, or are real ones that these patients happen not to have."""
+    concept = tagged.tagger.concepts[name]
+    if name == "death" or tagged.codes[(name,)] or tagged.codes[("", name)]:
+        return False
+    return not tagged.source.has_in_vocabulary(concept.patterns)
 
 
 def _why_not(tagged: TaggedEvents, name: str) -> str:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from riskops.cohort.events.index_times import IndexTimes
 from riskops.cohort.events.plan import LASTING, EventView, Measure, Tag
-from riskops.cohort.events.tagging import RESULTS, TaggedEvents
+from riskops.cohort.events.tagged import RESULTS, TaggedEvents
 from riskops.core.arrays import Floats
 from riskops.core.timestamps import DAY, FOREVER, day_sql, earliest_sql, micros
 from riskops.spec.variables import COUNTING
@@ -133,7 +133,8 @@ class Aggregator:
         has_events = any(tagged.codes[tag] or tagged.is_added_to(tag) for tag in tags)
         for block in _blocks(times) if has_events else ():
             seen = seen_sql(tagged, query.view, block, f"(FROM {slots} WHERE query = {number})")
-            sql = f"SELECT slot, row, {', '.join(query.statistics)} FROM {seen} GROUP BY slot, row"
+            statistics = ", ".join(map(tagged.counting, query.statistics))
+            sql = f"SELECT slot, row, {statistics} FROM {seen} GROUP BY slot, row"
             for batch in tagged.source.db.batches(sql):
                 slot, row, *results = (c.to_numpy(zero_copy_only=False) for c in batch.columns)
                 cells = slot * size + row

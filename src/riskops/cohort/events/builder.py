@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.cohort.builder import RowBuilder
+from riskops.cohort.checks.feeds import seems_current
 from riskops.cohort.dataset import Dataset, Rows
 from riskops.cohort.events.dataset import events_dataset
 from riskops.cohort.events.executor import Executor
@@ -19,17 +20,20 @@ from riskops.cohort.events.index_times import locate
 from riskops.cohort.events.plan import EventsPlan
 from riskops.cohort.events.request_schema import request_example, request_schema
 from riskops.cohort.events.requests import MAX_PATIENTS, EventRequests
+from riskops.cohort.events.soundness import require_linked, require_sound
 from riskops.cohort.requests import JsonSchema, ParsedRequest, SentRow
 from riskops.core.errors import DataError
 from riskops.core.settings import Settings
-from riskops.core.timestamps import DAY, end_of
+from riskops.core.timestamps import DAY, TimeRule, day_number, end_of
 from riskops.sources.adapters import open_source
 from riskops.sources.events import EventSource
 from riskops.sources.locations import site_at
 from riskops.sources.requests import TimeLike
 from riskops.sources.tables.raw import Tabular
+from riskops.sources.time_zones import time_rule
 from riskops.spec import Spec
 from riskops.spec.cohort import Cohort
+from riskops.spec.data import source_key
 from riskops.spec.sites import data_at
 
 _PIECE_ROWS = 250_000
@@ -46,8 +50,13 @@ class EventsBuilder(RowBuilder):
     def read(self, data: "Tabular | None" = None) -> Iterator[Rows]:
         """Under `first_eligible`, a patient who is never eligible has their first row."""
         with self._open(data) as (executor, source):
-            times = executor.index_times(executor.anchor_events(source), by_outcome=False)
+            anchors = executor.anchor_events(source)
+            times = executor.index_times(anchors, by_outcome=False)
             events = executor.variable_events(source, times)
+            end = source.calendar.end
+            days = np.minimum(times["t"] // DAY, end.last_day if end else 0)
+            latest = int(days.max()) if len(days) else None
+            require_sound(executor, source, latest, times, anchors.findings + events.findings)
             if self._plan.index.rule == "first_eligible":
                 inside = executor.eligible(events, times)
                 never = pc.invert(pc.is_in(times.subject, times.subject.filter(inside)))
@@ -58,7 +67,10 @@ class EventsBuilder(RowBuilder):
 
     def rows_on(self, first: date, last: date, data: "Tabular | None" = None) -> Rows:
         with self._open(data) as (executor, source):
-            times = executor.index_times(executor.anchor_events(source), by_outcome=False)
+            anchors = executor.anchor_events(source)
+            times = executor.index_times(anchors, by_outcome=False)
+            if time_rule(source.time_forms, executor.plan.records.time_zone).offsets_only:
+                raise TimeRule.needs_zone("the start and the end of a day")
             is_new = (times["t"] > end_of(first) - DAY) & (times["t"] <= end_of(last))
             picks_first = self._plan.index.rule == "first_eligible"
             if picks_first:
@@ -68,6 +80,8 @@ class EventsBuilder(RowBuilder):
                 considered = np.flatnonzero(is_new)
             times = times.take(considered)
             events = executor.variable_events(source, times)
+            findings = anchors.findings + events.findings
+            require_sound(executor, source, day_number(last), times, findings)
             inside = executor.eligible(events, times)
             inside = times.first_of_each(inside) if picks_first else inside
             return executor.rows(events, times.take(np.flatnonzero(inside & is_new[considered])))
@@ -79,9 +93,15 @@ class EventsBuilder(RowBuilder):
         if not subjects:
             raise DataError("Name at least one patient.")
         with self._open(data, subjects) as (executor, source):
+            rule = time_rule(source.time_forms, executor.plan.records.time_zone)
+            asked = [self._requests.reader.index_time(time, "The time", rule) for time in times]
+            source.asked_at = max(asked)
+            if not seems_current(source, executor.plan.profile, max(asked) // DAY):
+                with self._open(data) as (_, whole):
+                    require_sound(executor, whole, max(asked) // DAY)
             columns = {
                 "subject": source.own_subjects(pa.array(subjects, pa.string())),
-                "t": [self._requests.reader.index_time(time, "The time") for time in times],
+                "t": asked,
                 "position": np.arange(len(subjects)),
             }
             wanted = source.db.register("wanted", pa.table(columns))
@@ -91,7 +111,8 @@ class EventsBuilder(RowBuilder):
             query = f"SELECT min(position) FROM {wanted} ANTI JOIN ({listed}) USING (subject)"
             if (unknown := source.db.run(query)[0][0]) is not None:
                 raise DataError(f"Patient {unknown + 1} of those asked for is not in the records.")
-            located = locate(executor.deaths(source), f"FROM {wanted}", "position")
+            located = locate(executor.anchor_events(source).tagged, f"FROM {wanted}", "position")
+            require_linked(executor.plan, source)
             return executor.rows(executor.variable_events(source, located), located)
 
     def from_request(self, sent: Sequence[SentRow]) -> ParsedRequest:
@@ -130,9 +151,13 @@ class EventsBuilder(RowBuilder):
     ) -> Iterator[tuple[Executor, EventSource]]:
         own = self._plan.data
         plan = self._plan if data is None else self._plan.at(data_at(own, site_at(data, own)))
+        if source_key(plan.data) != source_key(own):  # Its tables go by other names.
+            plan = plan.changed(profile=plan.profile.changed(table_feeds={}))
         records = plan.records
         records = records.changed(**{k: v for k, v in _UP_TO_NOW.items() if hasattr(records, k)})
-        facts = FactTable(records.facts, self._settings) if records.facts and plan.facts else None
+        facts = None
+        if records.facts and plan.facts:
+            facts = FactTable(records.facts, self._settings, records.time_zone)
         for column in plan.facts:
             if column.name in plan.required_inputs and not (facts and facts.has(column)):
                 raise DataError(

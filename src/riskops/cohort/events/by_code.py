@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from riskops.cohort.events.aggregates import finished, measure_sql, seen_sql
-from riskops.cohort.events.codes import Matcher, code_key, read_code_table
+from riskops.cohort.events.codes import read_code_table
 from riskops.cohort.events.index_times import IndexTimes
 from riskops.cohort.events.plan import CodeFamily, Measure
-from riskops.cohort.events.tagging import TaggedEvents
+from riskops.cohort.events.tagged import TaggedEvents
+from riskops.core.codes import Matcher, code_key
 from riskops.core.masking import SMALLEST_COUNT
 from riskops.core.settings import Settings
 from riskops.sources.events import Code, EventSource
@@ -19,6 +20,11 @@ from riskops.spec.variables import Aggregate
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+_FLAT_SYSTEMS = frozenset(
+    {"SNOMED", "RXNORM", "RXNORM EXTENSION", "LOINC", "CVX", "OMOP", "OMOP EXTENSION", "VISIT"}
+)
+"""The first digits of these codes mean nothing."""
 
 
 def resolve_family(
@@ -59,7 +65,7 @@ class CodeCounter:
         from scipy.sparse import csr_array
 
         measure = self._family.measure
-        sql = f"""SELECT row::INTEGER, slot, {measure_sql(measure)}
+        sql = f"""SELECT row::INTEGER, slot, {tagged.counting(measure_sql(measure))}
             FROM {self._seen(tagged, times, self._slots)} GROUP BY row, slot"""
         row, slot, cells = (column.to_numpy() for column in tagged.source.db.table(sql).columns)
         shape = (len(times), len(self._family.labels))
@@ -68,12 +74,14 @@ class CodeCounter:
         return matrix
 
     def _labels_of(self, code: Code) -> list[str]:
-        """A prefix is of the source's own code, since those of SNOMED mean nothing."""
+        """A prefix is of the source's own code, and only of one that has a hierarchy."""
         if self._family.groups is not None:
-            return sorted(self._matcher.labels(code))
+            return sorted(self._matcher.labels(code.names))
         if self._family.prefix is None:
             return [code.code] if code.is_mapped else []
         system, slash, own = (code.source_code or code.code).rpartition("/")
+        if system.upper() in _FLAT_SYSTEMS and not self._family.cuts_any_code:
+            return [code.code] if code.is_mapped else []
         return [system + slash + own.replace(".", "")[: self._family.prefix]]
 
     def _seen(self, tagged: TaggedEvents, times: IndexTimes, slots: dict[str, int]) -> str:

@@ -13,7 +13,7 @@ from riskops.cohort.program import compile_program
 from riskops.core.findings import Finding
 from riskops.core.names import name_key
 from riskops.core.settings import Settings
-from riskops.sources.events import EventSource, SourceProfile
+from riskops.sources.events import EventSource
 from riskops.sources.tables.columns import ColumnKind
 from riskops.spec import Spec
 from riskops.spec.cohort import EventBoundary
@@ -45,13 +45,19 @@ class EventsCompiler:
         self._concepts: dict[str, CodeSet] = {}
         self._settings = settings
         self.findings: list[Finding] = []
-        stated = spec.outcome
+        stated, index = spec.outcome, spec.cohort.index
+        assert index is not None
+        self._index = index.changed(
+            event=index.event and self._tag(index.event),
+            until=index.until and self._moment(index.until),
+        )
         self.outcome = EventsOutcome(
             stated,
             parts={name: self._tag((name,)) for name in stated.event},
             competing=self._tag(stated.competing) if isinstance(stated.competing, tuple) else (),
             reports=self._tag(stated.reported_by),
             until=stated.until and self._moment(stated.until),
+            index=self._index,
         )
         self.draft = self._draft()
 
@@ -115,12 +121,6 @@ class EventsCompiler:
         compiler.state_missing_shares(self.kinds)
         program = compiler.compile(self.kinds, {})
         self.kinds |= {s.name: s.kind for s in program.steps if s.name in compiler.variables}
-        index = spec.cohort.index
-        assert index is not None
-        changes = {
-            "event": index.event and self._tag(index.event),
-            "until": index.until and self._moment(index.until),
-        }
         # The model's own outcome decides the index times, whichever outcome is followed.
         outcome = self._tag(trained.outcome if trained else spec.outcome.event)
         self._tag(["death"])
@@ -137,7 +137,7 @@ class EventsCompiler:
             measures=tuple(measures),
             by_code=trained.by_code if trained else tuple(families),
             facts=facts,
-            index=index.model_copy(update=changes),
+            index=self._index,
             observed_before=spec.cohort.observed_before,
             outcome=outcome,
             seed=spec.validation.seed,
@@ -151,10 +151,11 @@ class EventsCompiler:
                     fault = faults["where"].message if faults else "This must be true or false."
                     self._compiler.report(("concepts", name.split(".")[0], "where"), fault)
 
-    def for_scoring(
-        self, draft: EventsPlan, units: dict[str, str], profile: SourceProfile
-    ) -> EventsPlan:
-        """Choose the features, and keep only what a patient who is scored later needs."""
+    def for_scoring(self, draft: EventsPlan, concepts: dict[str, CodeSet]) -> EventsPlan:
+        """Choose the features, and keep only what a patient who is scored later needs.
+
+        `concepts` are those of which the data told more, such as their unit.
+        """
         compiler, facts = self._compiler, self._facts
         coded = {v.name: v for family in draft.by_code for v in family.variables}
         times = {
@@ -186,13 +187,9 @@ class EventsCompiler:
             "program": draft.program.only(scored),
             "features": (*dense, *sparse),
             "criteria": criteria,
-            "concepts": {
-                name: concept.model_copy(update={"unit": units[name]}) if name in units else concept
-                for name, concept in draft.concepts.items()
-            },
+            "concepts": draft.concepts | concepts,
             "measures": tuple(measure for measure in draft.measures if measure.name in needed),
             "by_code": tuple(family for family in families if family.labels),
             "facts": tuple(column for column in draft.facts if column.name in needed),
-            "profile": profile,
         }
         return draft.changed(**changes)

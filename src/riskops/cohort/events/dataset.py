@@ -1,13 +1,16 @@
 """The cohort of a source of patient records."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from riskops.cohort.attrition import Attrition, Exclusion
 from riskops.cohort.checks.concepts import check_matches
+from riskops.cohort.checks.dates import check_births, within_records
+from riskops.cohort.checks.feeds import Feeds
 from riskops.cohort.checks.index_times import check_index
-from riskops.cohort.checks.source import check_births, check_code_families, check_facts
+from riskops.cohort.checks.source import check_code_families, check_diagnosis_codes, check_facts
 from riskops.cohort.dataset import DataMark, Dataset
 from riskops.cohort.events.by_code import CodeCounter
 from riskops.cohort.events.compiler import EventsCompiler
@@ -15,12 +18,17 @@ from riskops.cohort.events.executor import CheckedEvents, Executor
 from riskops.cohort.events.facts import FactTable
 from riskops.cohort.events.index_times import IndexTimes
 from riskops.cohort.events.plan import EventsPlan
+from riskops.cohort.events.repairs import has_lookalikes
 from riskops.cohort.holdout import split_holdout
+from riskops.core.arrays import Ints
 from riskops.core.durations import format_duration
 from riskops.core.errors import SpecError
+from riskops.core.findings import Finding
 from riskops.core.settings import Settings
-from riskops.core.timestamps import DAY
+from riskops.core.timestamps import DAY, micros
 from riskops.sources.adapters import open_source
+from riskops.sources.events import SourceProfile
+from riskops.sources.time_zones import check_time_zones, time_rule
 from riskops.spec import Spec
 from riskops.spec.data import RecordsData
 from riskops.spec.records_checks import source_faults
@@ -32,14 +40,17 @@ def events_dataset(spec: Spec, settings: Settings, trained: EventsPlan | None = 
     assert isinstance(data, RecordsData)
     if problems := [spec.problem(path, message) for path, message in source_faults(spec)]:
         raise SpecError(problems)
-    facts = FactTable(data.facts, settings) if data.facts else None
+    facts = FactTable(data.facts, settings, data.time_zone) if data.facts else None
     with open_source(data, settings) as source:
         compiler = EventsCompiler(spec, source, settings, facts, trained)
         draft, findings = compiler.draft, compiler.findings
-        executor = Executor(draft, settings, facts, checks_every_concept=True)
+        executor = Executor(draft, settings, facts, learns=True)
         anchors = executor.anchor_events(source, compiler.outcome.reads)
         findings += [*anchors.findings, *check_matches(anchors.tagged, "death" in draft.outcome)]
         times = executor.index_times(anchors, by_outcome=True)
+        window = micros(spec.outcome.window)
+        times, cut_short = within_records(times, source, window)
+        findings += [*cut_short, *check_births(times)]
         events = executor.variable_events(source, times)
         findings += [*events.findings, *check_matches(events.tagged, needs_death=True)]
 
@@ -56,16 +67,25 @@ def events_dataset(spec: Spec, settings: Settings, trained: EventsPlan | None = 
             executor = replace(executor, plan=draft)
         rows = executor.rows(replace(events, findings=[]), times)
 
-        profile = source.profile(dated_index=bool(((times["t"] + 1) % DAY == 0).all()))
-        plan = trained or compiler.for_scoring(draft, anchors.units | events.units, profile)
+        rule = time_rule(source.time_forms, data.time_zone)
+        plan = trained
+        if plan is None:
+            plan = compiler.for_scoring(draft, anchors.concepts | events.concepts)
+            profile = source.profile(dated_index=bool(((times["t"] + 1) % DAY == 0).all()))
+            profile = profile.changed(has_lookalikes=has_lookalikes(events.tagged))
+            profile = Executor(plan, settings).feeds(source).remembered_in(profile)
+            plan = plan.changed(profile=profile, times=rule)
         coded = tuple(variable for family in draft.by_code for variable in family.variables)
         if (matrix := rows.sparse) is not None:
             rows = replace(rows, sparse=plan.sparse_features(coded, matrix))
         findings += [
+            *check_time_zones(source.time_forms, rule),
             *source.findings,
+            *_check_feeds(anchors, times["t"] + window, trained),
+            *_check_feeds(events, times["t"], trained),
+            *check_diagnosis_codes(draft, source),
             *check_index(draft.index, times),
             *check_facts(draft, facts, times),
-            *check_births(times),
             *check_code_families(draft),
         ]
         marks: dict[DataMark, object] = {
@@ -84,6 +104,17 @@ def events_dataset(spec: Spec, settings: Settings, trained: EventsPlan | None = 
             marks=tuple(mark for mark, applies in marks.items() if applies),
             coded=None if matrix is None else (coded, matrix),
         )
+
+
+def _check_feeds(
+    events: CheckedEvents, needed_until: Ints, trained: EventsPlan | None
+) -> Iterator[Finding]:
+    """A table that stops before the others makes it seem that nothing happened."""
+    source = events.tagged.source
+    if end := source.calendar.end:
+        feeds = Feeds(source, [events.tagged.tagger], with_deaths=True)
+        days = np.minimum(needed_until // DAY, end.last_day)
+        yield from feeds.check_current(days, trained.profile if trained else SourceProfile())
 
 
 def _apply_criteria(executor: Executor, events: CheckedEvents, times: IndexTimes) -> Attrition:

@@ -1,7 +1,7 @@
 """Running a plan on a source of events. Training, batches, look-ups and requests all come here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,15 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskops.cohort.attrition import Exclusion
-from riskops.cohort.checks.values import check_units, check_values, unused_results
+from riskops.cohort.checks.dates import impossible_births
+from riskops.cohort.checks.feeds import Feeds
+from riskops.cohort.checks.values import check_faults, check_units, unused_results, usual_bounds
 from riskops.cohort.dataset import Rows
 from riskops.cohort.events.aggregates import Aggregator
 from riskops.cohort.events.by_code import CodeCounter, count_all
 from riskops.cohort.events.facts import FactTable
+from riskops.cohort.events.followed import with_followed
 from riskops.cohort.events.index_times import IndexTimes, find_index_times
-from riskops.cohort.events.plan import EventsPlan
+from riskops.cohort.events.plan import CodeSet, EventsPlan
+from riskops.cohort.events.repairs import with_stays_joined, without_refuted_deaths, without_repeats
+from riskops.cohort.events.tagged import TaggedEvents
 from riskops.cohort.events.taggers import TagColumn, anchor_tagger, index_reads, variable_tagger
-from riskops.cohort.events.tagging import TaggedEvents, Tagger
+from riskops.cohort.events.tagging import Tagger
 from riskops.cohort.plan import Membership
 from riskops.core.arrays import Bools
 from riskops.core.durations import format_duration
@@ -28,12 +33,14 @@ from riskops.sources.events import EventSource
 from riskops.sources.tables.columns import ARROW_TYPES
 from riskops.spec.data import Availability
 
+_NO_VALUE_IS_USUAL = (1.0, 0.0)
+
 
 @dataclass(frozen=True)
 class CheckedEvents:
     tagged: TaggedEvents
-    units: dict[str, str]
-    """The one unit of each concept that states none."""
+    concepts: dict[str, CodeSet]
+    """Those whose numbers are read, with their one unit and the bounds of their usual values."""
     findings: list[Finding]
 
 
@@ -44,23 +51,27 @@ class Executor:
     plan: EventsPlan
     settings: Settings
     facts: FactTable | None = None
-    checks_every_concept: bool = False
-    """Whether to tag each concept on its own too, to see whether it matches."""
+    learns: bool = False
+    """Whether to see if each concept matches, and to learn what values are usual for it."""
 
     def anchor_events(self, source: EventSource, more: Sequence[TagColumn] = ()) -> CheckedEvents:
         """The events that place index times, deaths, and `more`."""
         reads = [*index_reads(self.plan.index, self.plan.outcome), *more]
-        return self._checked(anchor_tagger(self.plan.concepts, reads, self._availability), source)
+        events = self._checked(anchor_tagger(self.plan.concepts, reads, self._availability), source)
+        tagged, findings = without_refuted_deaths(events.tagged, self.plan.index.event)
+        return replace(events, tagged=tagged, findings=events.findings + findings)
 
-    def deaths(self, source: EventSource) -> TaggedEvents:
-        return anchor_tagger(self.plan.concepts, (), self._availability).tag(source)
+    def feeds(self, source: EventSource) -> Feeds:
+        """What scoring reads: the index events and the variables'."""
+        reads = index_reads(self.plan.index.changed(every=None, cases=None), ())
+        return Feeds(source, [anchor_tagger(self.plan.concepts, reads, None), self.tagger])
 
     def index_times(self, anchors: CheckedEvents, by_outcome: bool) -> IndexTimes:
         return find_index_times(anchors.tagged, self.plan, self.settings, by_outcome)
 
-    def variable_events(self, source: EventSource, times: IndexTimes | None) -> CheckedEvents:
-        """The events that the variables read: with `times`, only those that they could see."""
-        return self._checked(self.tagger, source, None if times is None else times.relation)
+    def variable_events(self, source: EventSource, times: IndexTimes) -> CheckedEvents:
+        """The events that the variables could see from those index times."""
+        return self._checked(self.tagger, source, times.reach)
 
     def criteria_values(self, events: CheckedEvents, times: IndexTimes) -> pa.Table:
         """The criteria, from only the variables that they read."""
@@ -106,6 +117,7 @@ class Executor:
                 )
         sparse = count_all(self._counters, events.tagged, times)
         findings = tuple(unused_results(events.tagged, times)) if events.findings else ()
+        findings += tuple(impossible_births(times))
         return Rows(times.id, times.subject, times.index_time, values, member, sparse, findings)
 
     @cached_property
@@ -128,9 +140,18 @@ class Executor:
     def _checked(
         self, tagger: Tagger, source: EventSource, near: str | None = None
     ) -> CheckedEvents:
-        tagger = tagger.with_every_concept() if self.checks_every_concept else tagger
-        tagged = tagger.tag(source, near)
-        return CheckedEvents(tagged, check_units(tagged), check_values(tagged))
+        """The one stage through which the events of every source and request pass."""
+        tagged = _learning(tagger, source, near) if self.learns else tagger.tag(source, near)
+        units, findings = check_units(tagged), check_faults(tagged)
+        for repair in (without_repeats, with_stays_joined):
+            tagged, found = repair(tagged)
+            findings += found
+        concepts = {
+            name: concept.changed(unit=units[name]) if name in units else concept
+            for name, concept in tagged.tagger.concepts.items()
+            if self.learns and name in tagger.valued
+        }
+        return CheckedEvents(with_followed(tagged), concepts, findings)
 
     def _inputs(
         self, events: CheckedEvents, times: IndexTimes, aggregator: Aggregator
@@ -139,3 +160,13 @@ class Executor:
         facts = {c.name: pa.nulls(len(times), ARROW_TYPES[c.kind]) for c in columns}
         facts |= self.facts.of(times.subject, columns) if self.facts else {}
         return times.given | facts | aggregator.run(events.tagged, times)
+
+
+def _learning(tagger: Tagger, source: EventSource, near: str | None) -> TaggedEvents:
+    """Runs of nines are first all taken for placeholders, to see what the other values are."""
+    tagger = tagger.with_every_concept()
+    unlearnt = [name for name in tagger.valued if tagger.concepts[name].usual is None]
+    tagged = tagger.with_usual(dict.fromkeys(unlearnt, _NO_VALUE_IS_USUAL)).tag(source, near)
+    bounds, has_nines = usual_bounds(tagged, unlearnt) if unlearnt else ({}, False)
+    tagger = tagger.with_usual(bounds)
+    return tagger.tag(source, near) if has_nines else replace(tagged, tagger=tagger)

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from riskops.core.errors import DataError
 from riskops.core.names import matches, name_key
 from riskops.core.settings import Settings
+from riskops.sources.patients import ID_DECORATION
 from riskops.sources.tables.columns import (
     ARROW_TYPES,
     Column,
@@ -21,8 +22,8 @@ from riskops.spec.data import Facts
 
 
 class FactTable:
-    def __init__(self, stated: Facts, settings: Settings) -> None:
-        self._stated = stated
+    def __init__(self, stated: Facts, settings: Settings, zone: str | None) -> None:
+        self._stated = stated = stated.changed(time_zone=stated.time_zone or zone)
         self._raw = raw = read_table(settings.expand(stated.table), stated)
         self._subjects = read_column(raw, Column(name=stated.subject, kind="text"), stated)
         if pc.count_distinct(self._subjects).as_py() < len(self._subjects):
@@ -57,6 +58,16 @@ class FactTable:
 
     def share_listed(self, subjects: pa.Array) -> float:
         return float(pc.mean(pc.is_in(subjects, self._subjects)).as_py() or 0)
+
+    def nearly_listed(self, subjects: pa.Array) -> int:
+        """How many of the patients that it lacks are in it under another spelling of the id."""
+
+        def unmatched(ids: pa.Array, others: pa.Array) -> pa.Array:
+            left = pc.utf8_upper(ids.filter(pc.invert(pc.is_in(ids, others))).unique())
+            return pc.replace_substring_regex(left, ID_DECORATION, "")
+
+        lacking, spare = unmatched(subjects, self._subjects), unmatched(self._subjects, subjects)
+        return int(pc.sum(pc.is_in(lacking, spare)).as_py() or 0)
 
     def of(self, subjects: pa.Array, columns: Sequence[Column]) -> dict[str, pa.Array]:
         """Each patient's facts; missing where the table lacks the patient or the column."""

@@ -8,14 +8,15 @@ import numpy as np
 from riskops.cohort.attrition import Attrition, Exclusion
 from riskops.cohort.events.index_times import IndexTimes, follows_sql, moments_sql
 from riskops.cohort.events.plan import Tag
+from riskops.cohort.events.tagged import TaggedEvents
 from riskops.cohort.events.taggers import TagColumn
-from riskops.cohort.events.tagging import TaggedEvents
 from riskops.cohort.follow_up import apply_follow_up_rule
 from riskops.core.arrays import Bools, Ints
 from riskops.core.findings import Finding, FindingCode
 from riskops.core.masking import show_count
-from riskops.core.timestamps import DAY, FOREVER, micros
-from riskops.spec.cohort import EventBoundary
+from riskops.core.sql import among
+from riskops.core.timestamps import DAY, FOREVER, is_dated_sql, micros
+from riskops.spec.cohort import EventBoundary, Index
 from riskops.spec.outcome import OutcomeSpec
 from riskops.stats.outcomes import COMPETING, EVENT, NONE, Outcomes
 
@@ -29,6 +30,7 @@ class EventsOutcome:
     competing: Tag
     reports: Tag
     until: EventBoundary | None
+    index: Index
 
     @property
     def reads(self) -> list[TagColumn]:
@@ -47,6 +49,7 @@ class EventsOutcome:
             firsts[name] = _next(tagged, EventBoundary(event=(name,)), times, is_fatal)
             if not is_fatal:
                 on_index_day |= (_earliest(firsts[name]) <= t) & (firsts[name] < FOREVER)
+                on_index_day |= self._on_a_dated_index(tagged, name, times)
         event = np.minimum.reduce(list(firsts.values()))
         competing = never if spec.competing == "none" else times["death"]
         if self.competing:
@@ -68,6 +71,7 @@ class EventsOutcome:
             [np.minimum(event, stop), stop, FOREVER],
             np.minimum(times["period_end"], stop),
         )
+        attrition.remove_if_any(Exclusion.UNTIL_PASSED, self._has_closed(tagged, times))
         attrition.remove_if_any(Exclusion.OUTCOME_ON_INDEX_DAY, on_index_day)
         early = happened & (end - t <= micros(spec.after))
         attrition.remove_if_any(Exclusion.OUTCOME_BEFORE_WINDOW, early)
@@ -95,10 +99,43 @@ class EventsOutcome:
         }
         return outcomes, parts if len(parts) > 1 else {}
 
+    def _on_a_dated_index(self, tagged: TaggedEvents, name: str, times: IndexTimes) -> Bools:
+        """An outcome on the day of a dated admission may have come before it or after it."""
+        index = self.index
+        if index.at == "end" or index.offset or not ((times["t"] + 1) % DAY == 0).any():
+            return np.zeros(len(times), dtype=bool)
+        own = among("code_id", tagged.codes[index.event] if index.event else ())
+        test = f"t = origin AND {is_dated_sql('t')} AND time BETWEEN t - {DAY - 1} AND t"
+        return _rows_with(tagged, (name,), times, f"bool_or({test} AND NOT {own})")
+
+    def _has_closed(self, tagged: TaggedEvents, times: IndexTimes) -> Bools:
+        """Whether `until` came between the index event and the index time, as a discharge can."""
+        if not self.until:
+            return np.zeros(len(times), dtype=bool)
+        test = "bool_or(time > origin AND time <= t)"
+        if self.until.at == "end":
+            since = ">" if self.index.at == "end" else ">="
+            goes_on = "bool_or(time <= t AND end_time > t)"
+            test = f"bool_or(end_time {since} origin AND end_time <= t) AND {goes_on} IS NOT TRUE"
+        return _rows_with(tagged, self.until.event, times, test)
+
     @staticmethod
     def _is_fatal(tagged: TaggedEvents, name: str) -> bool:
         query = f"SELECT DISTINCT code_id FROM {tagged.of((name,))}"
         return all(tagged.source.codes[i].domain == "death" for (i,) in tagged.source.db.run(query))
+
+
+def _rows_with(tagged: TaggedEvents, tag: Tag, times: IndexTimes, test: str) -> Bools:
+    """The rows whose patient's events pass an aggregate test."""
+    rows = times.table.select(["subject", "t", "origin"]).append_column(
+        "row", [np.arange(len(times))]
+    )
+    with tagged.source.db.borrowed(rows) as relation:
+        found = tagged.source.db.table(
+            f"""SELECT row FROM {relation} JOIN {tagged.of(tag)} USING (subject)
+            GROUP BY row HAVING {test}"""
+        )
+    return np.isin(np.arange(len(times)), found.column(0).to_numpy())
 
 
 def _earliest(times: Ints) -> Ints:

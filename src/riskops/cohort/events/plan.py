@@ -25,6 +25,9 @@ DEATH: Tag = ("death",)
 LASTING = {"active": "end_time", "days": "covered_until"}
 """Aggregates that also see an event that began before the window, by the column that they read."""
 
+COUNTS_EVENTS = frozenset({"count", "sum", "mean", "slope"})
+"""Aggregates that a repeated event would change."""
+
 
 class CodeSet(ConceptRules):
     """A concept that needs neither a vocabulary nor a file."""
@@ -32,6 +35,10 @@ class CodeSet(ConceptRules):
     patterns: tuple[str, ...]
     excepted: tuple[str, ...] = ()
     domain: str | None = None
+    mapped: tuple[str, ...] = ()
+    """The standard codes that its ICD codes map to. They match where an event has no ICD code."""
+    usual: tuple[float, float] | None = None
+    """A run of nines outside these bounds is a placeholder."""
     stated: str = ""
     """A digest of the concept as the spec stated it."""
 
@@ -85,6 +92,8 @@ class CodeFamily(Frozen):
     measure: Measure
     max_codes: int
     prefix: int | None = None
+    cuts_any_code: bool = False
+    """Whether `prefix` also cuts codes whose first digits mean nothing, as it did in format 1."""
     groups: dict[str, tuple[str, ...]] | None = None
     """The codes in each group, if they are grouped by ancestor or by a file."""
     labels: tuple[str, ...] = ()
@@ -118,6 +127,9 @@ class EventsPlan(CohortPlan):
 
     def at(self, data: Data) -> Self:
         return self.changed(data=data)
+
+    def in_zone(self, zone: str) -> Self:
+        return super().in_zone(zone).changed(data=self.data.changed(time_zone=zone))
 
     @property
     def records(self) -> RecordsData:

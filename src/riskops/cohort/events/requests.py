@@ -9,13 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from riskops.cohort.dataset import Rows
-from riskops.cohort.events.codes import Matcher, code_key
 from riskops.cohort.events.executor import Executor
 from riskops.cohort.events.index_times import IndexTimes
 from riskops.cohort.events.patient import read_patient
 from riskops.cohort.requests import ParsedRequest, SentRow, at_most, some_of, unused_fields
+from riskops.core.codes import Matcher, code_key
 from riskops.core.durations import format_duration
 from riskops.core.errors import DataError, did_you_mean
+from riskops.core.findings import FindingCode, RowFinding
 from riskops.core.names import name_key
 from riskops.core.timestamps import DAY, micros
 from riskops.sources.adapters import adapter_for
@@ -35,10 +36,14 @@ class EventRequests:
         plan = executor.plan
         used = (plan.concepts[name] for tag in executor.tagger.reads for name in tag)
         self._reads_domains = plan.profile.states_domains and any(each.domain for each in used)
-        self.reader = EventReader(adapter_for(plan.records), plan.profile, self._columns_read)
+        self.reader = EventReader(
+            adapter_for(plan.records), plan.profile, plan.times, self._columns_read
+        )
         self._fields = [*_FIELDS, *(column.name for column in plan.facts)]
         self._common = set(map(code_key, plan.profile.common_codes))
-        patterns = (p for concept in plan.concepts.values() for p in concept.patterns)
+        patterns = (
+            p for concept in plan.concepts.values() for p in concept.patterns + concept.mapped
+        )
         self._named = Matcher({"named": [pattern for pattern in patterns if pattern != "*"]})
         self._is_known = lru_cache(maxsize=50_000)(self._knows)
         self._history = plan.history
@@ -82,11 +87,19 @@ class EventRequests:
         return ParsedRequest(replace(rows, id=ids, subject=patients), echoed, warnings)
 
     def _from_events(self, row: SentRow) -> Rows:
-        plan, source = self._plan, self.reader.read(row["events"])
-        time = self.reader.index_time(row["time"], "`time`")
-        events = self._executor.variable_events(source, None)
+        plan, time = self._plan, self.reader.index_time(row["time"], "`time`")
+        source = self.reader.read(row["events"], time)
         patient, facts, absent = read_patient(row, time, plan.facts, plan.required_inputs)
-        return self._executor.rows(events, IndexTimes(source.db, patient), facts, absent)
+        times = IndexTimes(source.db, patient)
+        events = self._executor.variable_events(source, times)
+        rows = self._executor.rows(events, times, facts, absent)
+        if any(each.code == FindingCode.DUPLICATE_ROWS for each in events.findings):
+            message = (
+                "Some events were sent twice and count once. If they differ, give each an `id`"
+            )
+            repeated = RowFinding(np.ones(1, dtype=bool), FindingCode.DUPLICATE_ROWS, message)
+            rows = replace(rows, findings=(*rows.findings, repeated))
+        return rows
 
     def _columns_read(self, code: Code) -> set[str]:
         return self._executor.tagger.columns_read(code) | (
@@ -119,7 +132,7 @@ class EventRequests:
     def _knows(self, code: str, source_code: str) -> bool:
         entry = self.reader.adapter.describe(Code((), code, source_code))
         is_common = not self._common.isdisjoint(map(code_key, entry.names))
-        return is_common or bool(self._named.labels(entry))
+        return is_common or bool(self._named.labels(entry.names))
 
 
 def _identifiers(row: SentRow) -> tuple[str | None, str | None]:

@@ -7,7 +7,7 @@ many, and only those that some row could see are kept.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from riskops.cohort.events.plan import DEATH, CodeSet, Measure, Tag
+from riskops.cohort.events.plan import COUNTS_EVENTS, DEATH, CodeSet, Measure, Tag
 from riskops.cohort.events.tagging import Tagger
 from riskops.spec.cohort import Index
 from riskops.spec.data import Availability
@@ -35,7 +35,8 @@ def variable_tagger(
     concepts: Mapping[str, CodeSet], measures: Sequence[Measure], known: Availability | None
 ) -> Tagger:
     anchors = [(m.since, "time") for m in measures if m.since]
-    reads = _by_tag([*((m.tag, m.view.column) for m in measures), *anchors])
+    counted = [(m.tag, "record") for m in measures if m.aggregate in COUNTS_EVENTS]
+    reads = _by_tag([*((m.tag, m.view.column) for m in measures), *anchors, *counted])
     lookback: dict[str, int] = defaultdict(int)
     for measure in measures:
         for name in measure.tag:

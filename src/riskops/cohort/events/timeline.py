@@ -9,8 +9,10 @@ import pyarrow.compute as pc
 from riskops.cohort.events.compiler import EventsCompiler
 from riskops.cohort.events.executor import Executor
 from riskops.cohort.events.facts import FactTable
+from riskops.cohort.events.followed import with_followed
 from riskops.cohort.events.plan import Tag
-from riskops.cohort.events.tagging import TaggedEvents, Tagger
+from riskops.cohort.events.tagged import TaggedEvents
+from riskops.cohort.events.tagging import Tagger
 from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
 from riskops.core.settings import Settings
@@ -38,7 +40,7 @@ def build_timeline(spec: Spec, subject: str, settings: Settings) -> Timeline:
     data = spec.data
     if isinstance(data, TableData):
         raise DataError("A timeline needs patient records, and this spec reads a table.")
-    facts = FactTable(data.facts, settings) if data.facts else None
+    facts = FactTable(data.facts, settings, spec.data.time_zone) if data.facts else None
     with open_source(data, settings, [subject]) as source:
         if not source.codes:
             raise DataError("The records hold no event of that patient.")
@@ -57,7 +59,7 @@ def build_timeline(spec: Spec, subject: str, settings: Settings) -> Timeline:
         reads: dict[Tag, set[str]] = {(name,): _SHOWN for name in draft.concepts}
         shown = Tagger("shown", draft.concepts, reads, data.known)
         return Timeline(
-            events=_events(shown.tag(source)),
+            events=_events(with_followed(shown.tag(source))),
             rows=[
                 IndexRow(
                     index_time=_show(t), standing=reason or "meets the criteria", values=values
@@ -81,7 +83,7 @@ def _events(tagged: TaggedEvents) -> list[dict[str, Any]]:
             "concepts": ", ".join(tags[n][0] for n in numbers if len(tags[n]) == 1),
             "value": value,
             "text": text,
-            "end": _show(end_time) if end_time != time else "",
+            "end": _show(end_time) if end_time not in (time, None) else "",
             "known": _show(known) if known != time else "",
         }
         for time, entry, value, text, end_time, known, numbers in found

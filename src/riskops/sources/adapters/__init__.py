@@ -7,10 +7,11 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
+from riskops.core.errors import DataError, SourceError
 from riskops.core.settings import Settings
 from riskops.sources.adapter import Adapter
 from riskops.sources.engines.workspace import open_workspace
-from riskops.sources.events import EventSource
+from riskops.sources.events import EventSource, UnknownIdError
 from riskops.spec.data import RecordsData, source_key
 
 
@@ -32,4 +33,10 @@ def open_source(
     """The source's records, or only those of some patients."""
     with ExitStack() as stack:
         db = stack.enter_context(open_workspace(settings))
-        yield adapter_for(data).open(db, settings, subjects, stack)
+        try:
+            source = adapter_for(data).open(db, settings, subjects, stack)
+        except UnknownIdError:
+            raise
+        except DataError as error:
+            raise SourceError(str(error)) from None
+        yield source

@@ -14,10 +14,12 @@ from riskops.core.sex import sex_sql
 from riskops.core.sql import among, literal
 from riskops.core.timestamps import DAY, FOREVER
 from riskops.sources.adapter import SentEvent
+from riskops.sources.calendar import kept_sql
 from riskops.sources.engines.workspace import Workspace
 from riskops.sources.events import Code, EventSource, SourceProfile, typed_events
 from riskops.sources.flat import FlatAdapter, FlatSource
 from riskops.sources.loading import LoadedTable, load_table
+from riskops.sources.patients import ID_DECORATION, one_row_each
 from riskops.spec.concepts import DOMAINS
 from riskops.spec.data import EventsData, EventTable, PatientTable, RecordsData
 
@@ -29,10 +31,10 @@ def _rules(has_end: str, has_value: str) -> dict[str, str]:
     """
     end = f"coalesce(ended, {FOREVER})"
     is_stay = f"({has_end} AND domain <> 'drug')"
-    length = f"(ended - time) / {DAY}"
+    length = f"CASE WHEN ended IS NOT NULL THEN greatest(ended - time, 0) / {DAY} END"
     return {
         "end_time": f"CASE WHEN {has_end} THEN {end} END",
-        "result_available_at": f"CASE WHEN {is_stay} THEN greatest(time, {end}) END",
+        "result_available_at": f"CASE WHEN {is_stay} THEN {end} END",
         "value": f"CASE WHEN {is_stay} AND NOT ({has_value}) THEN {length} ELSE value END",
     }
 
@@ -127,26 +129,29 @@ class ExportsSource(FlatSource):
     ) -> None:
         super().__init__(db, data)
         self._data = data
-        loaded = [load_table(db, table, settings) for table in data.events]
+        loaded = [load_table(db, table, settings, data.time_zone) for table in data.events]
         queries = list(map(self._events_in, data.events, loaded))
         named = [(table.table, each) for table, each in zip(data.events, loaded, strict=True)]
         self._people = super().patients
         if data.patients:
             people = self._load_people(data.patients, settings)
             named.append((data.patients.table, people))
-            self._people = people.rows
+            columns = ("birth", "death", "sex", "race", "ethnicity")
+            rows = f"(SELECT * REPLACE ({sex_sql('sex')} AS sex) FROM {people.rows})"
+            self._people, found = one_row_each(db, rows, columns, data.patients.table)
+            self.findings += tuple(found)
             deaths = f"""(SELECT subject, death AS time, 'Death' AS code, '' AS unit,
                 'death' AS domain, {literal(PurePath(data.patients.table).name)} AS origin
-                FROM {people.rows} WHERE death IS NOT NULL)"""
+                FROM {self._people} WHERE death IS NOT NULL)"""
             queries.append(typed_events(self.keys, {}, deaths))
+        self.time_forms = {k: v for _, each in named for k, v in each.time_forms.items()}
         if subjects is None:
             self.exact_midnights = self._exact_midnights(loaded)
-            self.findings += tuple(self._unlinked(named))
+        self.findings += tuple(self._unlinked(named))
         chosen = "true" if subjects is None else among("subject", subjects)
-        self.relation = (
-            f"(FROM ({' UNION ALL '.join(queries)}) WHERE time <= {self.data_cutoff} AND {chosen})"
-        )
-        self.check_latest(db.run(f"SELECT max(time) FROM {self.relation}")[0][0])
+        kept = kept_sql("time", self.data_cutoff)
+        self.everyone = f"(FROM ({' UNION ALL '.join(queries)}) WHERE {kept})"
+        self.relation = f"(FROM {self.everyone} WHERE {chosen})"
 
     def _events_in(self, table: EventTable, loaded: LoadedTable) -> str:
         rows = f"""(SELECT * REPLACE (coalesce(unit, '') AS unit), "end" AS ended,
@@ -157,6 +162,7 @@ class ExportsSource(FlatSource):
             "text": "coalesce(wording, text)",
             "abnormal": "abnormal",
             "setting": "setting",
+            "record": "hash(record, origin)",
         }
         return typed_events(self.keys, columns, rows)
 
@@ -180,31 +186,27 @@ class ExportsSource(FlatSource):
         counts = self.db.run(
             f"""SELECT origin, count(*) FILTER (same > 1), count(*) FILTER (same = 1 AND alike > 1)
             FROM (SELECT origin, count(*) OVER (PARTITION BY subject) AS same, count(*) OVER (
-                PARTITION BY regexp_replace(upper(subject), '^0+|[.]0$', '', 'g')) AS alike
+                PARTITION BY regexp_replace(upper(subject), '{ID_DECORATION}', '', 'g')) AS alike
                 FROM ({listed})) GROUP BY origin ORDER BY origin"""
         )
         for origin, shared, nearly in counts:
             name = PurePath(tables[origin][0]).name
             if nearly:
-                yield Finding.of(
+                yield Finding.blocking(
                     FindingCode.IDS_WRITTEN_DIFFERENTLY,
                     f"{name} has {show_count(nearly)} ids that differ from others only by leading "
-                    "zeros, a final .0 or letter case. They count as other patients.",
+                    "zeros, a final .0 or letter case, so they would count as other patients. "
+                    "Export them alike, or mend them in `subject`, as with `lpad(mrn, 8, '0')`.",
                     nearly,
                 )
             elif not shared:
                 message = f"{name} shares no patient with the other tables. Check its `subject`."
-                yield Finding.of(FindingCode.TABLE_UNLINKED, message)
+                yield Finding.blocking(FindingCode.TABLE_UNLINKED, message)
 
     def _load_people(self, stated: PatientTable, settings: Settings) -> LoadedTable:
-        people = load_table(self.db, stated, settings)
-        repeats, unreadable = self.db.run(
-            f"SELECT count(*) - count(DISTINCT subject), count(sex) > 0 "
-            f"AND count({sex_sql('sex')}) = 0 FROM {people.stored}"
-        )[0]
-        if repeats:
-            raise DataError(f"{stated.table}: a patient has two rows. Each must have one.")
-        if unreadable:
+        people = load_table(self.db, stated, settings, self._data.time_zone)
+        query = f"SELECT count(sex) > 0 AND count({sex_sql('sex')}) = 0 FROM {people.stored}"
+        if self.db.run(query)[0][0]:
             raise DataError(
                 f"{stated.table}: `sex` must give female, male, F or M. Write an expression, "
                 "such as `CASE sex WHEN '1' THEN 'male' WHEN '2' THEN 'female' END`."
@@ -213,9 +215,11 @@ class ExportsSource(FlatSource):
 
     @property
     def patients(self) -> str:
-        return f"(SELECT * REPLACE ({sex_sql('sex')} AS sex) FROM {self._people})"
+        return self._people
 
     def spans(self) -> str:
+        latest_end = min(self.data_cutoff, (self.calendar.today + 1) * DAY)
         return f"""SELECT subject, min(time) - (min(time) % {DAY} + {DAY}) % {DAY} AS earliest,
-            max(CASE WHEN end_time < {self.data_cutoff} THEN end_time ELSE time END) AS latest
-        FROM {self.relation} GROUP BY subject"""
+            max(CASE WHEN end_time < {latest_end} THEN end_time ELSE time END) AS latest
+        FROM {self.relation} WHERE NOT {self.calendar.is_placeholder_sql("time")}
+        GROUP BY subject"""

@@ -11,25 +11,41 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from riskops.core.codes import Matcher
 from riskops.core.errors import DataError
 from riskops.core.settings import Settings
 from riskops.core.sex import sex_sql
 from riskops.core.sql import among, identifier, literal
-from riskops.core.timestamps import FOREVER
+from riskops.core.timestamps import (
+    DAY,
+    FOREVER,
+    earliest_sql,
+    last_second_is_a_date_sql,
+    local_sql,
+    midnight_is_a_date_sql,
+)
 from riskops.sources.adapter import DURATIONS, SentEvent
+from riskops.sources.adapters.omop.vocabulary import COMMON
+from riskops.sources.calendar import kept_sql
 from riskops.sources.engines.workspace import Workspace
 from riskops.sources.events import SYNTHETIC, Code, EventSource, SourceProfile, typed_events
 from riskops.sources.flat import FlatAdapter, FlatSource
+from riskops.sources.patients import one_row_each
+from riskops.sources.tables.folders import data_files
 from riskops.spec.concepts import DOMAINS
 from riskops.spec.data import FlatData, RecordsData, location_of
 
-_BIRTH, _DEATH = "MEDS_BIRTH", "MEDS_DEATH"
+# Before MEDS had codes of its own for these, it used SNOMED's.
+_BIRTH = re.compile(r"MEDS_BIRTH(//.*)?|SNOMED/(184099003|3950001)")
+_DEATH = re.compile(r"MEDS_DEATH(//.*)?|SNOMED/419620001")
+_WARD_STAY = "VISIT_DETAIL//"
+_OMOP_WORDS = {term.full_code: term.name for term in COMMON.values()}
 _TRAITS = {"sex": "(?:gender|sex)", "race": "race", "ethnicity": "ethnicity"}
 _ICD = re.compile(r"(?:DIAGNOSIS//ICD//(9|10)|ICD(9|10)CM)//(.+)")
-_LAB = re.compile(r"LAB//[^/]+//(?!UNK$)(.+)")
+_LAB = re.compile(r"LAB//(?:RESULT//|SPECIMEN_COLLECTED//)?+[^/]+//(?!UNK$)(.+)")
 _MIMIC_DOMAINS = {
     "DIAGNOSIS": "condition", "MEDICATION": "drug", "PROCEDURE": "procedure",
-    "LAB": "measurement", "HOSPITAL_ADMISSION": "visit", _DEATH: "death",
+    "LAB": "measurement", "HOSPITAL_ADMISSION": "visit",
 }  # fmt: skip
 
 
@@ -38,32 +54,33 @@ def shards(root: Path) -> list[Path]:
     if root.is_file():
         return [root]
     folder = root / "data" if (root / "data").is_dir() else root
-    found = {path: path.relative_to(folder).parts for path in folder.rglob("*.parquet")}
-    return sorted(
+    return [
         path
-        for path, parts in found.items()
-        if parts[0] != "metadata" and not any(part.startswith(".") for part in parts)
-    )
+        for path in data_files(folder)
+        if path.suffix.lower() == ".parquet" and path.relative_to(folder).parts[0] != "metadata"
+    ]
 
 
 def _described(code: Code) -> Code:
     """Where no column gives the domain or the unit, codes in the style of MIMIC do."""
     icd, lab = _ICD.fullmatch(code.code), _LAB.fullmatch(code.code)
     domain = code.domain.split("_")[0]
-    if domain not in DOMAINS or code.code == _DEATH:
+    if _DEATH.fullmatch(code.code):
+        domain = "death"
+    elif domain not in DOMAINS or code.code.startswith(_WARD_STAY):
         domain = "condition" if icd else _MIMIC_DOMAINS.get(code.code.split("//")[0], "")
     return replace(
         code,
         source_code="",
         domain=domain,
-        unit=code.unit or (lab[1] if lab else ""),
+        unit=code.unit.removeprefix("UCUM/") or (lab[1] if lab else ""),
         aliases=(f"ICD{icd[1] or icd[2]}CM/{icd[3]}",) if icd else (),
     )
 
 
 def _end_rules(has_end: str) -> dict[str, str]:
     """A visit without an end is going on, and what it ends with is known only then."""
-    is_visit = f"({has_end} AND domain LIKE 'visit%')"
+    is_visit = f"({has_end} AND domain IN ('visit', 'visit_occurrence', 'visit_detail'))"
     end = f"coalesce(ended, CASE WHEN {is_visit} THEN {FOREVER} END)"
     return {"end_time": end, "result_available_at": f"CASE WHEN {is_visit} THEN {end} END"}
 
@@ -91,7 +108,9 @@ class MedsAdapter(FlatAdapter[FlatData]):
         return _end_rules("true" if profile.states_ends else "has_end")
 
     def describe(self, code: Code) -> Code:
-        return _described(replace(code, domain=code.domain.lower() or code.table))
+        domain = code.domain.lower() or code.table
+        is_bare = domain == "visit_detail" and not code.code.startswith(_WARD_STAY)
+        return _described(replace(code, code=_WARD_STAY * is_bare + code.code, domain=domain))
 
     def check_event(
         self, event: SentEvent, code: Code, reads: set[str], profile: SourceProfile
@@ -124,29 +143,42 @@ class MedsSource(FlatSource):
         self.subject_type = pa.string() if types["subject_id"] == "VARCHAR" else pa.int64()
         described = {"unit": "unit", "domain": "table"}
         self.keys = ("code", *(key for key, name in described.items() if name in types))
-        recorded = {"subject": "subject_id", "code": "code", "time": _time_sql(types["time"])}
+        about = root / "metadata" / "dataset.json"
+        about_text = about.read_bytes() if about.is_file() else b""
+        self.is_synthetic = json.dumps(SYNTHETIC).encode() in about_text
+        is_from_omop = b"meds_etl.omop" in about_text
+        self.exact_midnights = () if is_from_omop else None
+        times, self.time_forms = {}, {}
+        for name in types.keys() & {"time", "end"}:
+            times[name], form = _time_sql(db, scan, name, types[name], data.time_zone)
+            times[name] = midnight_is_a_date_sql(times[name]) if is_from_omop else times[name]
+            self.time_forms[f"`{name}`"] = {form}
+        recorded = {"subject": "subject_id", "code": "code"}
+        recorded["time"] = f"coalesce({times['time']}, {-FOREVER})"
+        if "table" in types:  # A part of a stay has the code of a whole one.
+            recorded["code"] = f"""CASE WHEN "table" = 'visit_detail'
+                THEN '{_WARD_STAY}' || code ELSE code END"""
         recorded |= {
             key: f"coalesce({identifier(name)}::VARCHAR, '')" if name in types else "''"
             for key, name in described.items()
         }
         columns = _result_columns(types)
+        columns["record"] = f"hash({', '.join(map(identifier, types))})"
         recorded |= columns
         columns = {name: name for name in columns}
         if "end" in types:
-            recorded["ended"] = 'epoch_us("end")'
+            recorded["ended"] = times["end"]
             columns |= _end_rules("true")
         self.columns = {*columns, "visit_end"}
-        tests = ["true"]
-        if subjects is not None:
-            tests.append(among("subject_id", self.own_subjects(pa.array(subjects)).to_pylist()))
-        self.check_latest(latest := db.run(f"SELECT epoch_us(max(time)) FROM {scan}")[0][0])
-        if latest is not None and latest > self.data_cutoff:
-            tests.append(f"(time IS NULL OR epoch_us(time) <= {self.data_cutoff})")
         chosen = ", ".join(f"{sql} AS {name}" for name, sql in recorded.items())
-        rows = f"(SELECT {chosen} FROM {scan} WHERE {' AND '.join(tests)})"
-        self.relation = f"({typed_events(self.keys, columns, rows)})"
-        about = root / "metadata" / "dataset.json"
-        self.is_synthetic = about.is_file() and json.dumps(SYNTHETIC).encode() in about.read_bytes()
+        rows = f"(SELECT {chosen} FROM {scan})"
+        latest = db.run(f"SELECT epoch_us(max(time)) FROM {scan}")[0][0]
+        if latest is not None and latest > self.data_cutoff - DAY * bool(data.time_zone):
+            rows = f"(FROM {rows} WHERE {kept_sql('time', self.data_cutoff)})"
+        self.relation = self.everyone = f"({typed_events(self.keys, columns, rows)})"
+        if subjects is not None:
+            ids = self.own_subjects(pa.array(subjects)).to_pylist()
+            self.relation = f"(FROM {self.everyone} WHERE {among('subject', ids)})"
 
     def dictionary(self) -> Iterator[Code]:
         return map(_described, super().dictionary())
@@ -154,10 +186,11 @@ class MedsSource(FlatSource):
     @cached_property
     def _trait_codes(self) -> pa.Table:
         """Each `code` that tells a `trait` of the patient, with its `word` for that."""
-        traits = {(_BIRTH, "birth", "")}
+        traits = {("MEDS_BIRTH", "birth", "")}
+        traits |= {(c.code, "birth", "") for c in self.codes if _BIRTH.fullmatch(c.code)}
         for trait, prefix in _TRAITS.items():
             found = map(re.compile(f"(?is){prefix}/+(.*)").fullmatch, (c.code for c in self.codes))
-            traits |= {(match[0], trait, match[1]) for match in found if match}
+            traits |= {(m[0], trait, _OMOP_WORDS.get(m[0], m[1])) for m in found if m}
         return pa.table(list(map(list, zip(*traits, strict=True))), names=["code", "trait", "word"])
 
     @cached_property
@@ -170,27 +203,44 @@ class MedsSource(FlatSource):
             JOIN {trait_codes} USING (code)""",
         )
         sex, race, ethnicity = (
-            f"min(word) FILTER (trait = '{trait}' AND time <= coalesce(birth, {-FOREVER}))"
+            f"CASE WHEN trait = '{trait}' AND time <= coalesce(born, {-FOREVER}) THEN word END"
             for trait in _TRAITS
         )
-        return self.db.materialize(
-            "patients",
-            f"""SELECT subject, any_value(birth) AS birth, {sex_sql(sex)} AS sex, {race} AS race,
+        # One who has several races is in no conflict.
+        race, ethnicity = (f"min({each}) OVER (PARTITION BY subject)" for each in (race, ethnicity))
+        birth = f"CASE WHEN trait = 'birth' AND time > {-FOREVER} THEN time END"
+        if self.exact_midnights is not None:
+            birth = earliest_sql(birth)
+        rows = f"""(SELECT subject, {birth} AS birth, {sex_sql(sex)} AS sex, {race} AS race,
                 {ethnicity} AS ethnicity
-            FROM {traits} LEFT JOIN (SELECT subject, min(time) AS birth FROM {traits}
-                WHERE trait = 'birth' AND time > {-FOREVER} GROUP BY subject) USING (subject)
-            GROUP BY subject""",
-        )
+            FROM {traits} LEFT JOIN (SELECT subject, min(time) AS born FROM {traits}
+                WHERE trait = 'birth' AND time > {-FOREVER} GROUP BY subject) USING (subject))"""
+        name, found = one_row_each(self.db, rows, ("birth", *_TRAITS), self.db.origin)
+        self.findings += tuple(found)
+        return name
 
     def spans(self) -> str:
         trait_codes = among("code", self._trait_codes["code"].to_pylist())
         return f"""SELECT subject, min(time) AS earliest, max(time) AS latest FROM {self.relation}
-            WHERE time > {-FOREVER} AND NOT {trait_codes} GROUP BY subject"""
+            WHERE time > {-FOREVER} AND NOT {trait_codes}
+            AND NOT {self.calendar.is_placeholder_sql("time")} GROUP BY subject"""
+
+    @cached_property
+    def _code_table(self) -> str | None:
+        file = self._root / "metadata" / "codes.parquet"
+        return f"read_parquet({literal(str(file))})" if file.is_file() else None
+
+    @cached_property
+    def _listed_codes(self) -> list[str]:
+        listed = self.db.run(f"SELECT code FROM {self._code_table}") if self._code_table else ()
+        return [*(code for (code,) in listed if code), *(code.code for code in self.codes)]
+
+    def has_in_vocabulary(self, patterns: Sequence[str]) -> bool:
+        return bool(Matcher({"listed": patterns}).labels(self._listed_codes))
 
     def descendants(self, roots: Sequence[str]) -> dict[str, list[str]]:
-        file = self._root / "metadata" / "codes.parquet"
-        scan = f"read_parquet({literal(str(file))})"
-        if not file.is_file() or "parent_codes" not in self.db.types(scan):
+        scan = self._code_table
+        if not scan or "parent_codes" not in self.db.types(scan):
             return super().descendants(roots)
         children = defaultdict(list)
         for code, parent in self.db.run(f"SELECT code, unnest(parent_codes) FROM {scan}"):
@@ -202,14 +252,21 @@ class MedsSource(FlatSource):
                 new = set(children.get(waiting.pop(), ())) - family
                 family |= new
                 waiting += new
-            if len(family) > 1 or any(code.code == root for code in self.codes):
+            if len(family) > 1 or self.has_in_vocabulary([root]):
                 found[root] = sorted(family)
         return found
 
 
-def _time_sql(kind: str) -> str:
-    time = "epoch_us(time + 1) - 1" if kind == "DATE" else "epoch_us(time)"
-    return f"coalesce({time}, {-FOREVER})"
+def _time_sql(db: Workspace, scan: str, name: str, kind: str, zone: str | None) -> tuple[str, bool]:
+    """A column's microseconds on the source's clock, and whether it has offsets."""
+    column = identifier(name)
+    if kind == "DATE":
+        return f"(epoch_us({column} + 1) - 1)", False
+    has_offsets = "TIME ZONE" in kind and bool(
+        db.run(f"SELECT 1 FROM {scan} WHERE epoch_us({column}) % {DAY} <> 0 LIMIT 1")
+    )
+    stamp = local_sql(column, zone) if has_offsets and zone else column
+    return last_second_is_a_date_sql(f"epoch_us({stamp})"), has_offsets
 
 
 def _result_columns(types: Mapping[str, str]) -> dict[str, str]:

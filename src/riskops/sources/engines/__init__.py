@@ -5,10 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from riskops.core.errors import DataError
-from riskops.core.sql import among as among
-from riskops.core.sql import identifier as identifier
-from riskops.core.sql import literal as literal
-from riskops.sources.engines.database import SourceDatabase
+from riskops.sources.engines.database import Schemas, SourceDatabase
 from riskops.sources.engines.duckdb import DuckDBFile
 from riskops.sources.engines.folder import Folder
 from riskops.sources.engines.postgres import Postgres
@@ -16,11 +13,11 @@ from riskops.sources.engines.workspace import Workspace
 
 
 def open_database(
-    db: Workspace, location: str, schema: str | None, stack: ExitStack
+    db: Workspace, location: str, schemas: Schemas, stack: ExitStack
 ) -> SourceDatabase:
     if re.match("postgres(ql)?://", location):
-        return Postgres(db, location, schema, stack)
+        return Postgres(db, location, schemas, stack)
     if "://" in location or not Path(location).exists():
         raise DataError(f"{db.origin} is not a folder, a DuckDB file or a postgresql:// URL.")
     path = Path(location)
-    return Folder(db, path) if path.is_dir() else DuckDBFile(db, path, schema)
+    return Folder(db, path) if path.is_dir() else DuckDBFile(db, path, schemas)

@@ -15,7 +15,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from riskops.core.errors import DataError
+from riskops.core.errors import DataError, SourceError
 from riskops.core.masking import show_shape
 from riskops.core.prepared import planner
 from riskops.core.settings import Settings
@@ -30,6 +30,8 @@ _MEMORY = "2GB"
 
 class Workspace:
     """A DuckDB connection whose errors quote no patient's value."""
+
+    _fault: type[DataError] = SourceError
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
@@ -95,7 +97,7 @@ class Workspace:
         try:
             yield
         except (duckdb.Error, OSError, pa.ArrowException) as error:
-            raise DataError(f"Cannot read {self.origin}: {_reason(error).rstrip('.')}.") from None
+            raise self._fault(f"Cannot read {self.origin}: {_reason(error).rstrip('.')}.") from None
 
 
 def _reason(error: Exception) -> str:
@@ -116,6 +118,8 @@ class RequestWorkspace(Workspace):
 
     Requests of one shape name their relations alike, and so find their queries already planned.
     """
+
+    _fault = DataError
 
     def __init__(self) -> None:
         self._planner = planner()

@@ -11,6 +11,7 @@ from riskops.sources.adapter import DURATIONS, Adapter, SentEvent
 from riskops.sources.adapters.omop.source import OmopSource
 from riskops.sources.adapters.omop.tables import RULES, TABLES
 from riskops.sources.engines import open_database
+from riskops.sources.engines.database import Schemas
 from riskops.sources.engines.workspace import Workspace
 from riskops.sources.events import Code, EventSource, SourceProfile
 from riskops.spec.data import OmopData, RecordsData
@@ -33,7 +34,8 @@ class OmopAdapter(Adapter[OmopData]):
     ) -> EventSource:
         data = self.data
         db.origin = "the database" if "://" in data.omop else data.omop
-        database = open_database(db, settings.expand(data.omop), data.schema_, stack)
+        schemas = Schemas(data.schema_, data.vocabulary_schema)
+        database = open_database(db, settings.expand(data.omop), schemas, stack)
         return OmopSource(database, data, subjects)
 
     def request_columns(self, profile: SourceProfile) -> Mapping[str, str]:

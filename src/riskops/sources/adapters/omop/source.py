@@ -1,6 +1,7 @@
 """An OMOP database as events, patients and observation periods."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -9,25 +10,26 @@ import pyarrow as pa
 from riskops.core.errors import DataError
 from riskops.core.sex import sex_sql
 from riskops.core.sql import among, literal
-from riskops.core.timestamps import FOREVER, day_end_sql, end_of
+from riskops.core.timestamps import DAY, FOREVER, day_end_sql, end_of
 from riskops.sources.adapters.omop.tables import (
+    DEATHS_IN_PERSON,
     RECORDED,
     RULES,
+    STILL_A_PATIENT,
     TABLES,
     VISITS,
     ClinicalTable,
     time_sql,
 )
 from riskops.sources.adapters.omop.vocabulary import Vocabulary
+from riskops.sources.calendar import Calendar, kept_sql, show_day
 from riskops.sources.engines.database import Filter, SourceDatabase
-from riskops.sources.events import SYNTHETIC, Code, EventSource, typed_events
+from riskops.sources.events import SYNTHETIC, Code, EventSource, is_icd, typed_events
+from riskops.sources.patients import one_row_each
+from riskops.sources.time_zones import TimeForms
 from riskops.spec.data import OmopData
 
-_SETTINGS = {
-    "inpatient": (9201, 262, 8717, 581379),
-    "emergency": (9203, 8870),
-    "outpatient": (9202, 8756, 581477),
-}
+_DAY_NUMBER = "day - DATE '1970-01-01'"
 _MAX_LISTED = 5000
 _TRAITS = ("gender", "race", "ethnicity")
 
@@ -41,7 +43,8 @@ class OmopSource(EventSource):
         self, database: SourceDatabase, data: OmopData, subjects: Sequence[str] | None
     ) -> None:
         self.db, self.data_cutoff, self._database = database.db, end_of(data.as_of), database
-        self._vocabulary = Vocabulary(self._database)
+        database.zone = data.time_zone
+        self._vocabulary = Vocabulary(database)
         self._chosen: list[Filter] = []
         if subjects is not None:
             self._chosen = [{"person_id": self.own_subjects(pa.array(subjects)).to_pylist()}]
@@ -55,6 +58,9 @@ class OmopSource(EventSource):
         for table in self._tables:
             coded = [] if table.domain == "death" else table.concept_columns[:1]
             self._require(table.name, "person_id", f"{table.start}_date(time)?", *coded)
+        if "death_datetime" in (database.find("person") or ("", {}))[1] and self.lacks("death"):
+            self._tables.append(DEATHS_IN_PERSON)
+        self.time_forms = self._read_time_forms()
         about = self._database.select("cdm_source", {"cdm_source_name": "VARCHAR"})
         self.is_synthetic = (SYNTHETIC,) in self.db.run(f"FROM {about}")
 
@@ -67,16 +73,67 @@ class OmopSource(EventSource):
                 name = re.split(r"[|(]", pattern)[0]
                 raise DataError(f"In {self.db.origin}, `{table}` has no column `{name}`.")
 
-    def dictionary(self) -> Iterator[Code]:
-        entries = []
+    def _has_offsets(self, table: ClinicalTable, stem: str) -> bool:
+        return self.time_forms.get(f"`{stem}_datetime`") == {True}
+
+    def _read_time_forms(self) -> TimeForms:
+        """The dates of observation periods have no offset, so any time with one needs a zone."""
+        forms = {"the dates": {False}}
         for table in self._tables:
-            columns = dict(table.key_columns)
-            if not self._chosen:
-                del columns["person_id"]
-            counted = self._database.select(table.name, columns, *self._chosen, counted=True)
-            entries += self.db.run(f"SELECT {table.key_sql}, sum(n) FROM {counted} GROUP BY ALL")
+            for stem in filter(None, (table.start, table.end)):
+                self._database.has_offsets(table.name, f"{stem}_date")
+                if self._database.has_offsets(table.name, f"{stem}_datetime"):
+                    forms[f"`{stem}_datetime`"] = {True}
+        return forms
+
+    def _time(self, stem: str) -> str:
+        return time_sql(stem, f"`{stem}_datetime`" in self.time_forms)
+
+    def _ended(self, table: ClinicalTable) -> str:
+        if table is not VISITS:
+            return self._time(table.end) if table.end else "NULL::BIGINT"
+        has_ended = f"visit_type_concept_id IS DISTINCT FROM {STILL_A_PATIENT}"
+        return f"CASE WHEN {has_ended} THEN {self._time('visit_end')} END"
+
+    def _filters(self, table: ClinicalTable) -> list[Filter]:
+        return [*self._chosen, *([table.rows] if table.rows else [])]
+
+    @cached_property
+    def _counts(self) -> list[tuple[ClinicalTable, str, str]]:
+        """For each table, its rows counted by code and by day."""
+        found = []
+        for table in self._tables:
+            keys = {k: v for k, v in table.key_columns.items() if self._chosen or k != "person_id"}
+            counts = self._database.count(table.name, keys, table.start, *self._filters(table))
+            found.append((table, *counts))
+        return found
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        tables: dict[str, Counter[int]] = defaultdict(Counter)
+        for table, _, by_day in self._counts:
+            query = f"SELECT {_DAY_NUMBER} AS number, n FROM {by_day}"
+            days = self.db.run(f"{query} WHERE {kept_sql(f'number * {DAY}', self.data_cutoff)}")
+            tables[table.domain].update(dict(days))
+        return Calendar(tables)
+
+    def lacks(self, table: str) -> bool:
+        return not any(each.domain == table for each in self._tables)
+
+    def has_records(self, table: str, since: int | None) -> bool:
+        days = None if since is None else (show_day(since), show_day(self.calendar.today))
+        tables = (each for each in self._tables if each.domain == table)
+        return any(self._database.has_rows(each.name, each.start, days) for each in tables)
+
+    def dictionary(self) -> Iterator[Code]:
+        counted = " UNION ALL ".join(
+            f"SELECT {table.key_sql}, n, day FROM {by_code}" for table, by_code, _ in self._counts
+        )
+        query = f"""SELECT {", ".join(self.keys)}, sum(n), max({_DAY_NUMBER}) FROM ({counted})
+            GROUP BY ALL"""
+        entries = self.db.run(query) if counted else []
         terms = self._vocabulary.terms(id_ for entry in entries for id_ in entry[1:5])
-        for *key, events in entries:
+        for *key, events, last_day in entries:
             domain, concept, source, answer, unit, unit_text = key
             ids = [id_ for id_ in (concept, source) if id_]
             names = [terms[i].full_code if i in terms else f"OMOP/{i}" for i in ids]
@@ -94,51 +151,58 @@ class OmopSource(EventSource):
                 if answer
                 else None,
                 aliases=tuple(f"OMOP/{id_}" for id_ in ids),
+                answer_code=terms[answer].full_code if answer in terms else "",
                 events=events,
                 table=domain,
+                last_day=last_day,
                 is_mapped=bool(ids) or domain == "death",
             )
 
     def events(self, codes: Sequence[Code], needs: set[str]) -> str:
         queries = [
-            self._events_in(table, ids, needs)
-            for table in TABLES
-            if (ids := {c.key[1] for c in codes if c.domain == table.domain}) or table is VISITS
+            self._events_in(table, own, needs)
+            for table in self._tables
+            if (own := [code for code in codes if code.domain == table.domain])
         ]
-        return "\nUNION ALL\n".join(queries)
+        return "\nUNION ALL\n".join(queries) or self._events_in(VISITS, [], needs)
 
-    def _events_in(self, table: ClinicalTable, ids: set[int], needs: set[str]) -> str:
-        filters = list(self._chosen)
+    def _events_in(self, table: ClinicalTable, codes: list[Code], needs: set[str]) -> str:
+        filters, ids = self._filters(table), {code.key[1] for code in codes}
         if 0 not in ids and len(ids) <= _MAX_LISTED:
             filters.append({table.concept_columns[0]: list(ids)})
-        rows = self._database.select(table.name, table.columns, *filters)
-        ended = time_sql(table.end) if table.end else "NULL::BIGINT"
-        rows = f"(SELECT *, {time_sql(table.start)} AS time, {ended} AS ended FROM {rows})"
-        if table.domain == "condition" or needs & {"setting", "visit_end"}:
+        rows = self._database.select(table.name, table.columns, *filters, hashed="record" in needs)
+        is_diagnosis = "true"
+        if table.domain != "condition":
+            icd = (code.key[2] for code in codes if is_icd(code.source_code))
+            is_diagnosis = among(table.concept_columns[1], icd)
+        times = f"{self._time(table.start)} AS time, {self._ended(table)} AS ended"
+        rows = f"(SELECT *, {times} FROM {rows})"
+        if is_diagnosis != "false" or needs & {"setting", "visit_end"}:
             rows += f" LEFT JOIN {self._visits} USING (person_id, visit_occurrence_id)"
         else:
             rows += ", (SELECT NULL::VARCHAR AS setting, NULL::BIGINT AS visit_end)"
         stated = (f"({table.recorded.get(n, 'NULL')})::{to} AS {n}" for n, to in RECORDED.items())
+        record = _record_sql(table, codes) if "record" in needs else "NULL"
         recorded = f"""(SELECT {table.key_sql}, person_id AS subject, time, ended, setting,
-            visit_end, {", ".join(stated)} FROM {rows}
-            WHERE time IS NULL OR time <= {self.data_cutoff})"""
+            visit_end, {is_diagnosis} AS is_diagnosis, {record} AS record, {", ".join(stated)}
+            FROM {rows} WHERE time IS NULL OR {kept_sql("time", self.data_cutoff)})"""
         return typed_events(self.keys, RULES, recorded)
 
     @cached_property
     def _visits(self) -> str:
-        families = self._vocabulary.families(id_ for ids in _SETTINGS.values() for id_ in ids)
+        """Each visit's setting and end. One that was never closed has no end to wait for."""
         cases = " ".join(
-            f"WHEN {among('visit_concept_id', set().union(*(families[i] for i in ids)))} "
-            f"THEN '{setting}'"
-            for setting, ids in _SETTINGS.items()
+            f"WHEN {among('visit_concept_id', ids)} THEN '{setting}'"
+            for setting, ids in self._vocabulary.settings().items()
         )
-        columns = dict.fromkeys(("person_id", "visit_occurrence_id", "visit_concept_id"), "BIGINT")
-        columns |= dict.fromkeys(("visit_end_date", "visit_end_datetime"), "TIMESTAMP")
+        end = f"coalesce({self._ended(VISITS)}, {FOREVER})"
+        never_closed = self.never_closed_sql(self._time(VISITS.start), end)
+        visits = self._database.select(VISITS.name, VISITS.timing_columns, *self._chosen)
         return self.db.materialize(
             "visits",
             f"""SELECT person_id, visit_occurrence_id, min(CASE {cases} END) AS setting,
-                max(coalesce({time_sql("visit_end")}, {FOREVER})) AS visit_end
-            FROM {self._database.select(VISITS.name, columns, *self._chosen)} GROUP BY ALL""",
+                max(CASE WHEN {never_closed} THEN NULL ELSE {end} END) AS visit_end
+            FROM {visits} GROUP BY ALL""",
         )
 
     @cached_property
@@ -148,6 +212,7 @@ class OmopSource(EventSource):
         columns = dict.fromkeys([*numbers, *(f"{t}_concept_id" for t in _TRAITS)], "BIGINT")
         columns |= {f"{t}_source_value": "VARCHAR" for t in _TRAITS}
         columns["birth_datetime"] = "TIMESTAMP"
+        self._database.has_offsets("person", "birth_datetime")
         chosen = self._database.select("person", columns, *self._chosen)
         person = self.db.materialize("person", f"FROM {chosen}")
         listed = ", ".join(f"{trait}_concept_id" for trait in _TRAITS)
@@ -155,17 +220,21 @@ class OmopSource(EventSource):
         names = {i: term.name for i, term in self._vocabulary.terms(ids).items() if i in ids}
         cases = " ".join(f"WHEN {id_} THEN {literal(name)}" for id_, name in names.items())
         sex, race, ethnicity = (
-            f"min(CASE {t}_concept_id WHEN NULL THEN NULL {cases} ELSE {t}_source_value END)"
+            f"CASE {t}_concept_id WHEN NULL THEN NULL {cases} ELSE {t}_source_value END"
             for t in _TRAITS
         )
-        return self.db.materialize(
-            "patients",
-            f"""SELECT person_id AS subject, {sex_sql(sex)} AS sex, {race} AS race,
-                {ethnicity} AS ethnicity, epoch_us(min(coalesce(birth_datetime, make_date(
-                    year_of_birth, coalesce(month_of_birth, 7), coalesce(day_of_birth,
-                    CASE WHEN month_of_birth IS NULL THEN 1 ELSE 15 END))))) AS birth
-            FROM {person} GROUP BY person_id""",
-        )
+        month, day = "nullif(month_of_birth, 0)", "nullif(day_of_birth, 0)"
+        stated = f"""make_date(year_of_birth, coalesce({month}, 7),
+            coalesce({day}, CASE WHEN {month} IS NULL THEN 1 ELSE 15 END))"""
+        # Where it is not known, `birth_datetime` often holds a placeholder.
+        stamp = """CASE WHEN year_of_birth IS NULL OR abs(year(birth_datetime) - year_of_birth) <= 1
+            THEN birth_datetime END"""
+        rows = f"""(SELECT person_id AS subject, {sex_sql(sex)} AS sex, {race} AS race,
+            {ethnicity} AS ethnicity, epoch_us(coalesce({stamp}, {stated})) AS birth
+            FROM {person})"""
+        name, found = one_row_each(self.db, rows, ("birth", "sex", "race", "ethnicity"), "`person`")
+        self.findings += tuple(found)
+        return name
 
     @cached_property
     def periods(self) -> str:
@@ -195,3 +264,25 @@ class OmopSource(EventSource):
 
     def classes(self, name: str) -> dict[str, list[str]]:
         return self._vocabulary.classes(name)
+
+    def mapped_diagnoses(self, patterns: Sequence[str]) -> list[str] | None:
+        return self._vocabulary.mapped_diagnoses(patterns)
+
+    def has_in_vocabulary(self, patterns: Sequence[str]) -> bool:
+        return self._vocabulary.has_any(patterns)
+
+    def kinds_of_visit(self, codes: Sequence[str]) -> list[str]:
+        return self._vocabulary.kinds_of_visit(codes)
+
+
+def _record_sql(table: ClinicalTable, codes: list[Code]) -> str:
+    """A source's code that maps to two concepts is written as two rows, which stand for one."""
+    concept, source = table.concept_columns
+    targets = Counter(source_id for _, source_id in {code.key[1:3] for code in codes})
+    split = [id_ for id_, count in targets.items() if id_ and count > 1]
+    own = f"hash('{table.domain}', row_hash)"
+    if not split or table.domain not in ("condition", "procedure", "drug"):
+        return own
+    occasion = f"person_id, time, visit_occurrence_id, {source}"
+    place = f"dense_rank() OVER (PARTITION BY {occasion}, {concept} ORDER BY row_hash)"
+    return f"CASE WHEN {among(source, split)} THEN hash({occasion}, {place}) ELSE {own} END"

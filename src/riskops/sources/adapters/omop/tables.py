@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass, field
 
-from riskops.core.timestamps import DAY, FOREVER, midnight_is_a_date_sql
-from riskops.sources.engines.database import NUMBER
+from riskops.core.timestamps import DAY, FOREVER, SECOND, day_end_sql
+from riskops.sources.engines.database import NUMBER, Filter
 
 
-def time_sql(stem: str) -> str:
-    """The time in `STEM_datetime`, if that is on the day in `STEM_date`; else that day."""
+def time_sql(stem: str, has_offsets: bool) -> str:
+    """The time in `STEM_datetime`, if that is on the day in `STEM_date`; else that day.
+
+    Beside a time with an offset, the date may be that of another zone, and so a day off.
+    """
     day, stamp = f"{stem}_date", f"{stem}_datetime"
-    chosen = f"CASE WHEN {day} IS NULL OR {stamp}::DATE = {day}::DATE THEN {stamp} ELSE {day} END"
-    return midnight_is_a_date_sql(f"epoch_us({chosen})")
+    agree = f"abs({stamp}::DATE - {day}::DATE) <= {int(has_offsets)}"
+    chosen = f"epoch_us(CASE WHEN {day} IS NULL OR {agree} THEN {stamp} ELSE {day} END)"
+    is_date = f"({chosen} + {SECOND}) % {DAY} IN (0, {SECOND}) OR {chosen} % {DAY} > {DAY - SECOND}"
+    return f"CASE WHEN {is_date} THEN {day_end_sql(chosen)} ELSE {chosen} END"
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ class ClinicalTable:
     reads: dict[str, str] = field(default_factory=dict)
     recorded: dict[str, str] = field(default_factory=dict)
     """SQL over its columns for some of `RECORDED`."""
+    rows: Filter = field(default_factory=dict)
+    """Which of its rows are events, if not all are."""
 
     @property
     def concept_columns(self) -> list[str]:
@@ -36,10 +43,15 @@ class ClinicalTable:
         return ids | self.keys
 
     @property
-    def columns(self) -> dict[str, str]:
+    def timing_columns(self) -> dict[str, str]:
         stems = filter(None, (self.start, self.end))
         times = {f"{stem}_{form}": "TIMESTAMP" for stem in stems for form in ("date", "datetime")}
-        return self.key_columns | times | self.reads | {"visit_occurrence_id": "BIGINT"}
+        ids = ["person_id", "visit_occurrence_id", self.concept_columns[0], "visit_type_concept_id"]
+        return times | dict.fromkeys(ids, "BIGINT")
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return self.key_columns | self.timing_columns | self.reads
 
     @property
     def key_sql(self) -> str:
@@ -79,20 +91,29 @@ RECORDED = {
 """What a table's row, or a request's event, may state beside its times and its visit."""
 
 _OPEN_ENDED = f"coalesce(ended, {FOREVER})"
+_FAR_NINES = (
+    "CASE WHEN abs(value) >= 9999 AND abs(value) > 100 * abs(coalesce(range_high, range_low)) "
+    "THEN abs(value)::VARCHAR SIMILAR TO '9+[.](0|9+)' END"
+)
 RULES = {
     "end_time": f"CASE WHEN domain IN ('visit', 'condition') THEN {_OPEN_ENDED} "
-    f"ELSE coalesce(ended, time + (days_supply::BIGINT - 1) * {DAY}) END",
-    "available_at": "CASE WHEN domain = 'condition' AND setting = 'inpatient' THEN visit_end END",
+    f"ELSE coalesce(ended, time + greatest(days_supply::BIGINT - 1, 0) * {DAY}) END",
+    "available_at": "CASE WHEN is_diagnosis AND setting = 'inpatient' THEN visit_end END",
     "result_available_at": f"CASE WHEN domain = 'visit' THEN {_OPEN_ENDED} END",
     "value": "coalesce(value, CASE WHEN domain = 'visit' AND ended IS NOT NULL "
     f"THEN greatest(ended - time, 0) / {DAY} END)",
     "text": "text",
-    "abnormal": "coalesce(abnormal, CASE WHEN coalesce(range_low, range_high) + value IS NOT NULL "
+    "abnormal": f"coalesce(abnormal, CASE WHEN {_FAR_NINES} THEN NULL "
+    "WHEN coalesce(range_low, range_high) + value IS NOT NULL "
     "THEN (value < range_low OR value > range_high) IS TRUE END)",
     "setting": "setting",
     "visit_end": "visit_end",
+    "record": "record",
 }
 """The event table's columns, from `RECORDED`, `domain`, `time`, `ended` and the event's visit."""
+
+STILL_A_PATIENT = 32220
+"""A visit of this type has the day of the export as its end."""
 
 VISITS = ClinicalTable(
     "visit_occurrence",
@@ -140,3 +161,5 @@ TABLES = (
     ),
     ClinicalTable("death", "death", "death"),
 )
+DEATHS_IN_PERSON = ClinicalTable("person", "death", "death", rows={"death_datetime": None})
+"""Version 6.0 has no table of deaths."""
