@@ -23,7 +23,7 @@ from riskops.cohort.holdout import split_holdout
 from riskops.core.arrays import Ints
 from riskops.core.durations import format_duration
 from riskops.core.errors import SpecError
-from riskops.core.findings import Finding
+from riskops.core.findings import Finding, FindingCode
 from riskops.core.settings import Settings
 from riskops.core.timestamps import DAY, micros
 from riskops.sources.adapters import open_source
@@ -52,7 +52,9 @@ def events_dataset(spec: Spec, settings: Settings, trained: EventsPlan | None = 
         times, cut_short = within_records(times, source, window)
         findings += [*cut_short, *check_births(times)]
         events = executor.variable_events(source, times)
-        findings += [*events.findings, *check_matches(events.tagged, needs_death=True)]
+        told = {each.code for each in findings} & {FindingCode.OVERLAPPING_STAYS}
+        findings += [each for each in events.findings if each.code not in told]
+        findings += check_matches(events.tagged, needs_death=True)
 
         attrition = _apply_criteria(executor, events, times)
         times = times.take(attrition.narrow())
