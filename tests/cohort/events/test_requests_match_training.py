@@ -57,6 +57,7 @@ def random_events(seed):
 
     def add(who, code, domain, time, **more):
         events.append({"who": who, "code": code, "domain": domain, "time": time} | more)
+        events[-1]["row"] = len(events)  # So that none is a duplicate.
 
     start = datetime(2020, 3, 1)
     for who in range(1, 15):
@@ -93,6 +94,7 @@ def write_omop(folder, frame):
     for domain, (table, start, end) in OMOP_TABLES.items():
         rows = frame[frame.domain == domain]
         columns = {
+            f"{table}_id": rows.row,
             "person_id": rows.who,
             f"{domain}_concept_id": rows.code.map(CONCEPTS),
             f"{start}_datetime": rows.time,
@@ -107,7 +109,7 @@ def write_omop(folder, frame):
 def write_meds(folder, frame):
     (folder / "data").mkdir(parents=True)
     names = {"who": "subject_id", "value": "numeric_value", "domain": "table"}
-    kept = frame[["who", "code", "domain", "time", "end", "value", "abnormal"]]
+    kept = frame[["row", "who", "code", "domain", "time", "end", "value", "abnormal"]]
     kept.rename(columns=names).to_parquet(folder / "data/0.parquet")
     return "{meds: source, observed_until: 2020-12-31}", ("abnormal",)
 
