@@ -23,8 +23,10 @@ from riskops.evidence.profile import MISSING, Histogram, Profile
 from riskops.monitoring.check_result import CheckResult, show_share
 from riskops.monitoring.drift_tests import BinnedWindow
 
-_ALPHA = 0.25 / 365
+_ALPHA = 0.5 / 365
 """For all of one check's tests together."""
+_RARE = 0.01
+"""A commoner value starts more runs, each a chance of a false alarm, so its test is stricter."""
 _FALL = 0.1
 _MAX_RATIO = 0.25
 _SCORE_TO_RECOVER = 7.0
@@ -79,7 +81,7 @@ def check_feeds(
         run = _extended(before, is_hit[counted], times[counted], feed.share)
         if not run.is_alarming and run.hits < _MAX_RATIO * feed.share * run.patients:
             tail = _lower_tail(run.hits, run.patients, feed.share, profile.independent_rows)
-            run = run._replace(is_alarming=tail < _ALPHA / len(feeds))
+            run = run._replace(is_alarming=tail < _ALPHA / len(feeds) * min(_RARE / feed.share, 1))
         if run.is_alarming:
             run = run._replace(score=min(run.score, _SCORE_TO_RECOVER))
             alarms.append(_alarm(feed, run))
