@@ -53,7 +53,7 @@ def check_cohort(
         size, is_certain = (1 - share) / (1 - _MIN_IN_COHORT), rows >= MIN_ROWS or not inside
     else:
         size = max(1 - share / usual, 0) / _MAX_COHORT_LOSS
-        is_certain = usual - share >= 5 * np.sqrt(max(usual * (1 - usual), 0.05) / patients)
+        is_certain = usual - share >= 5 * (max(usual * (1 - usual), 0.05) / patients) ** 0.5
         text += f", against a usual {1 - usual:.0%}"
     state: CheckState = "ok" if size < 1 else "alert" if is_certain else "unsure"
     return CheckResult("cohort", "cohort", "cohort", state, f"{text}.", size, rows, since)
