@@ -89,6 +89,24 @@ def test_other_outcomes_are_not_compared(train):
     )
 
 
+def test_a_version_whose_outcome_the_data_lacks_is_not_compared(train):
+    train()
+    train("outcome: {event: died = 1}", patients(2000).rename(columns={"y": "died"}))
+    with pytest.raises(riskops.DataError, match=r"cannot be compared.*no column or variable `y`"):
+        riskops.compare("test/2", "test/1")
+
+
+@pytest.mark.parametrize("texts", [("data: {time: at}\n", ""), ("", "data: {time: at}\n")])
+def test_the_champion_is_compared_if_only_one_spec_has_index_times(train, texts):
+    rows = patients(2000).assign(at=pd.date_range("2018-01-01", periods=2000))
+    train(texts[0] + "features: [a, b]", rows)
+    approve(1)
+    gap = train(texts[1] + WEAK).evidence.champion.difference["auroc"].estimate
+    assert gap == pytest.approx(held_out_auroc(2) - held_out_auroc(1))
+    with pytest.raises(riskops.RefusedError, match="worse_than_champion"):
+        approve(2)
+
+
 def test_uses_of_a_holdout_are_counted(train):
     text = "validation: {holdout: 0.3}\n"
     assert train(text).evidence.holdout_uses == 1

@@ -60,8 +60,11 @@ def stored_risks(digest: str, rows: Rows, settings: Settings) -> tuple[Floats, B
     stored = pyarrow.parquet.read_table(
         file, filters=pc.field("development") & (pc.field("repeat") == 0)
     )
-    # riskops 0.1.0 stored no index times.
-    keys = ["id", "index_time"] if "index_time" in stored.column_names else ["id"]
+    # riskops 0.1.0 stored no index times, and only one of two specs may name `data.time`.
+    has_times = "index_time" in stored.column_names and all(
+        times.null_count < len(times) for times in (stored["index_time"], rows.index_time)
+    )
+    keys = ["id", "index_time"] if has_times else ["id"]
     known = stored.select([*keys, "risk", "outcome"]).to_pandas().drop_duplicates(keys, keep=False)
     wanted = pa.table({key: getattr(rows, key) for key in keys}).to_pandas()
     found = wanted.merge(known, how="left", on=keys)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from riskops.cohort import build_dataset
-from riskops.core.errors import DataError
+from riskops.core.errors import DataError, SpecError
 from riskops.core.findings import WithFindings
 from riskops.core.settings import Settings
 from riskops.evidence.evidence import Evidence
@@ -75,7 +75,7 @@ def compare(
         rows = np.flatnonzero(~np.isnan(a.risk + b.risk))
         if not has_enough_events(study.dataset.outcomes.event[rows]):
             raise DataError("too few rows have a held-out risk from both.")
-    except DataError as error:
+    except (DataError, SpecError) as error:
         raise DataError(f"{versions[0]} and {versions[1]} cannot be compared: {error}") from None
     zeros = np.zeros(len(rows), dtype=np.int64)
     held = HeldOut(rows, zeros, zeros, a.risk[rows], {}, {}, disagreement=a.disagreement)
