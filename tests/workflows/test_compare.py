@@ -107,6 +107,15 @@ def test_the_champion_is_compared_if_only_one_spec_has_index_times(train, texts)
         approve(2)
 
 
+def test_a_refusal_says_when_the_folds_were_harder_than_the_champions(train):
+    train()
+    approve(1)
+    assert "Its folds" not in " ".join(train(WEAK).objections)
+    trained = train(WEAK + "validation: {folds_by: ward}")
+    for messages in (trained.objections, trained.warnings):
+        assert "Its folds are by `ward` and the champion's are not" in " ".join(messages)
+
+
 def test_uses_of_a_holdout_are_counted(train):
     text = "validation: {holdout: 0.3}\n"
     assert train(text).evidence.holdout_uses == 1

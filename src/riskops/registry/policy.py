@@ -70,7 +70,7 @@ class Policy(Frozen):
         """Being worse than the champion is held against `champion`, and not the one at training."""
         findings = [f for f in bundle.record.findings if f.code != FindingCode.WORSE_THAN_CHAMPION]
         if champion:
-            worse = worse_than_champion(_auroc_minus(bundle, champion))
+            worse = worse_than_champion(_auroc_minus(bundle, champion), bundle.spec, champion.spec)
             findings += with_accepted(worse, bundle.spec.accept)
         return PolicyVerdict(
             own=evaluate_gates(bundle.spec.gates, bundle.evidence),

@@ -18,6 +18,7 @@ from riskops.evidence.study import Study
 from riskops.evidence.versions import StoredVersion
 from riskops.registry.client import Registry, Version
 from riskops.registry.state import CHAMPION
+from riskops.spec import Spec
 from riskops.stats.estimate import Estimate
 from riskops.training import Training
 from riskops.training.results import HeldOut
@@ -77,7 +78,7 @@ def history_of(study: Study, training: Training, settings: Settings) -> History:
                 message = f"It cannot be compared with the champion, {version}: {error}"
                 history.findings.append(Finding.of(FindingCode.CHAMPION_NOT_COMPARED, message))
         else:
-            _add_comparison(history, study, held, version, risks)
+            _add_comparison(history, study, held, version, bundle.spec, risks)
     if training.holdout:
         history.holdout_uses = 1 + earlier_holdout_uses(
             study.dataset, training.holdout.rows, settings
@@ -92,7 +93,12 @@ def history_of(study: Study, training: Training, settings: Settings) -> History:
 
 
 def _add_comparison(
-    history: History, study: Study, held: HeldOut, version: Version, risks: BaselineValues
+    history: History,
+    study: Study,
+    held: HeldOut,
+    version: Version,
+    spec: Spec,
+    risks: BaselineValues,
 ) -> None:
     p = study.predictions(held, {}, (risks,))[~np.isnan(risks.risk)]
     if CHAMPION not in version.aliases:
@@ -104,6 +110,6 @@ def _add_comparison(
             shared |= {"rows": None, "events": None}
         history.champion = ChampionComparison(version=version.number, **shared)
         difference = paired.difference.get("auroc")
-        history.findings += worse_than_champion(difference, str(version))
+        history.findings += worse_than_champion(difference, study.spec, spec, str(version))
     if difference:
         history.auroc_minus[version.digest] = difference
