@@ -179,6 +179,11 @@ class EventSource(ABC):
     def calendar(self) -> Calendar:
         """Of the records that were read, by `Code.table`."""
 
+    @property
+    def knows_ends(self) -> bool:
+        """Whether a stay without an end is one that goes on."""
+        return "end_time" in self.columns
+
     def lacks(self, table: str) -> bool:
         """Whether one of the format's tables is not there at all."""
         return False

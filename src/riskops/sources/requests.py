@@ -127,7 +127,12 @@ class EventReader:
         sent = db.register("sent", self._table(rows))
         typed = db.table(typed_events(["entry"], self._columns, sent))
         codes = [self._entry(*entry)[0] for entry in entries]
-        return RequestSource(db, self.adapter, typed, codes, index_time)
+        sends_ends = any(
+            "end" in event
+            for event, row in zip(events, rows, strict=True)
+            if codes[row[0]].domain == "visit"
+        )
+        return RequestSource(db, self.adapter, typed, codes, index_time, sends_ends)
 
     def _require_known_fields(
         self, events: Sequence[SentEvent], entries: Iterable[tuple[str, ...]]
@@ -232,12 +237,17 @@ class RequestSource(EventSource):
         events: pa.Table,
         codes: list[Code],
         index_time: int,
+        sends_ends: bool,
     ) -> None:
-        self._times, self.asked_at = events["time"], index_time
+        self._times, self.asked_at, self._sends_ends = events["time"], index_time, sends_ends
         self.db, self._adapter, self._described = db, adapter, codes
         self._relation = db.register("events", events)
         stated = (name for name in EVENT_COLUMNS if events[name].null_count < len(events))
         self.columns = {*stated, "end_time", "visit_end"}
+
+    @property
+    def knows_ends(self) -> bool:
+        return self._sends_ends
 
     @cached_property
     def calendar(self) -> Calendar:

@@ -237,3 +237,9 @@ def test_a_part_of_a_stay_in_meds_is_no_second_stay(tmp_path):
     (tmp_path / "meds/data").mkdir(parents=True)
     pd.DataFrame(rows | {"time": times}).to_parquet(tmp_path / "meds/data/0.parquet")
     assert len(from_files(tmp_path, {}, "{meds: meds, observed_until: 2020-12-31}")) == 1
+
+
+def test_visits_that_are_written_without_ends_are_not_taken_for_one_stay(tmp_path):
+    text = "cohort: {index: {at: start}}\nvariables: {days: null}"
+    stays = "1,stay,2020-03-01 09:00,\n1,stay,2020-03-03 09:00,\n"
+    assert columns(read(tmp_path, text, stays=stays), "stays") == [(1,), (2,)]

@@ -70,18 +70,21 @@ def with_stays_joined(tagged: TaggedEvents) -> Repaired:
     In a concept that takes every kind of visit, only those that last overnight are stays.
     """
     db, stay_codes = tagged.source.db, _stay_codes(tagged)
-    if not stay_codes or "end_time" not in tagged.source.columns:
+    if not stay_codes or not tagged.source.knows_ends:
         return tagged, []
     listed = db.register("stays", pa.table(list(zip(*stay_codes, strict=True)), schema=_STAYS))
     is_stay = f"""coalesce(time > {-FOREVER} AND concept IS NOT NULL
         AND (is_named OR {day_sql("end_time")} > {day_sql("time")}), false)"""
     events = f"{tagged.sql} LEFT JOIN {listed} USING (tag, code_id)"
-    holds_until = f"""CASE WHEN {is_open_sql("time", "end_time")} THEN time + {_OPEN_STAY_HOLDS}
-        ELSE {earliest_sql("end_time")} END"""
+    is_open = is_open_sql("time", "end_time")
+    in_closed = f"time < max({earliest_sql('end_time')}) FILTER (NOT {is_open}) OVER earlier"
+    # Visits of one kind that all lack an end were written without one, and are not nested.
+    in_open = f"""time < max(time) FILTER ({is_open}) OVER earlier + {_OPEN_STAY_HOLDS}
+        AND NOT ({is_open} AND code_id = arg_max(code_id, time) FILTER ({is_open}) OVER earlier)"""
     in_order = "PARTITION BY tag, concept, subject ORDER BY time, end_time DESC"
-    marked = f"""(SELECT *, coalesce(time < max({holds_until}) OVER ({in_order}
-        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), false) AS is_within
-        FROM {events} WHERE {is_stay})"""
+    marked = f"""(SELECT *, coalesce({in_closed} OR ({in_open}), false) AS is_within
+        FROM {events} WHERE {is_stay}
+        WINDOW earlier AS ({in_order} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING))"""
     query = f"SELECT count(DISTINCT (subject, time, code_id)) FROM {marked} WHERE is_within"
     if not (within := db.run(query)[0][0]):
         return tagged, []
