@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from registry_support import variant
 from serving_support import records_bundle
-from support import ROOT, patients, post, settings
+from support import ROOT, patients, post, settings, write_spec
 
 import riskops
 from riskops.cohort import builder_for
@@ -49,6 +49,15 @@ def test_a_model_that_0_1_0_logged_loads(tmp_path, home):
     model = mlflow.pyfunc.load_model(str(Storage(settings()).model_folder(loaded.version)))
     frame = frame.drop(columns="y")
     assert model.predict(frame).tolist() == loaded.predict(frame).risk.tolist()
+
+
+def test_horizons_are_columns_beside_the_risk(tmp_path):
+    frame = patients().assign(days=lambda rows: 1 + np.arange(len(rows)) % 60)
+    text = "outcome: {follow_up: {time: days, unit: d}, horizons: [7d]}\nfeatures: [a, b]"
+    trained = riskops.train(write_spec(tmp_path, text, frame))
+    found = mlflow.pyfunc.load_model(str(logged(trained))).predict(frame)
+    expected = riskops.load("test/1").predict(frame)[["risk", "risk_7d"]]
+    pd.testing.assert_frame_equal(found, expected)
 
 
 def test_versions_share_one_wheel(trained):

@@ -39,6 +39,7 @@ cohort: {index: {event: seen}}
 outcome: {event: bad, window: 30d}
 features: [lab]
 algorithm: linear
+accept: {likely_leak: The outcome is made from it.}
 validation: {outer: 2, inner: 2, trials: 1, external: {other: {lines: other.jsonl}}}
 """
 

@@ -95,7 +95,9 @@ def test_each_study_from_spec_to_monitor(folder, home, monkeypatch, tmp_path):
         "census_income": 60_000,
         "census_graduates": 0.3,
         "observed_from": "2010-01-01",
-        "events": [{"code": "ICD10CM/I10", "domain": "condition", "time": "2024-11-20"}],
+        "events": [
+            {"code": "ICD10CM/I10", "domain": "condition", "time": "2024-11-20", "setting": None}
+        ],
     }
     rows = [patient | {"birth": "1940-05-02"}]
     with riskops.serve(free_port(), key="a-key-for-this-test") as serving:

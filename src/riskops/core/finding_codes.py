@@ -54,6 +54,7 @@ class FindingCode(StrEnum):
     # Patient records
     SOURCE_STALE = "source_stale", DATA, "A table or a measurement stops before the others do"
     SOURCE_LOST = "source_lost", DATA, "A table or concept that fed the model is gone", False
+    PATIENTS_MISSING = "patients_missing", DATA, "A table lacks a whole range of patients"
     CONFLICTING_PATIENT = "conflicting_patient", DATA, "A patient's rows disagree"
     OVERLAPPING_STAYS = "overlapping_stays", DATA, "Stays of one concept overlap"
     CODES_UNMAPPED = "codes_unmapped", DATA, "A list of ICD codes cannot reach SNOMED diagnoses"

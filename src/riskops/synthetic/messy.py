@@ -14,7 +14,7 @@ from riskops.synthetic.population import STARTS
 ZONE = "America/Phoenix"
 """It has no summer time, so every time on its clock is one instant."""
 
-Fault = Callable[[str, pa.Table, np.random.Generator], pa.Table]
+Spoiler = Callable[[str, pa.Table, np.random.Generator], pa.Table]
 """From a table's name and its tidy rows to its messy ones."""
 
 _INPATIENT, _HOSPITAL, _INTENSIVE_CARE = 9201, 8717, 32037
@@ -125,11 +125,11 @@ def zones(name: str, table: pa.Table, rng: np.random.Generator) -> pa.Table:
     return table
 
 
-FAULTS: tuple[Fault, ...] = (standard_concepts, visit_hierarchy, placeholders, duplicates, zones)
+FAULTS: tuple[Spoiler, ...] = (standard_concepts, visit_hierarchy, placeholders, duplicates, zones)
 
 
 def spoilt(
-    tables: Iterable[tuple[str, pa.Table]], faults: Iterable[Fault], rng: np.random.Generator
+    tables: Iterable[tuple[str, pa.Table]], faults: Iterable[Spoiler], rng: np.random.Generator
 ) -> Iterator[tuple[str, pa.Table]]:
     for name, table in tables:
         for fault in faults:

@@ -17,7 +17,7 @@ from riskops.sources.events import SYNTHETIC
 from riskops.synthetic.catalogue import catalogue
 from riskops.synthetic.chart import Chart
 from riskops.synthetic.meds import code_table, meds_shard
-from riskops.synthetic.messy import FAULTS, ZONE, Fault, numbered_parts, spoilt
+from riskops.synthetic.messy import FAULTS, ZONE, Spoiler, numbered_parts, spoilt
 from riskops.synthetic.omop import omop_tables, vocabulary_tables
 from riskops.synthetic.population import Population
 from riskops.synthetic.truth import TRUTH, hazard_table
@@ -99,7 +99,13 @@ def synth(
 
 
 def _write_site(
-    out: Path, site: str, patients: int, form: str, seed: int, drift: float, faults: Sequence[Fault]
+    out: Path,
+    site: str,
+    patients: int,
+    form: str,
+    seed: int,
+    drift: float,
+    faults: Sequence[Spoiler],
 ) -> int:
     number, events, census = list(catalogue().sites).index(site), 0, []
     spoiling = np.random.default_rng([seed, number])  # Its own, so the patients stay the same.

@@ -161,3 +161,45 @@ def test_each_fault_gives_the_tidy_cohort_or_blocks(tmp_path, monkeypatch, form,
             with pytest.raises(BlockedError, match="mixed_time_zones"):
                 table(f"m{number}")
         assert table(f"m{number}", f"time_zone: {made.time_zone}") == expected, faults
+
+
+def test_a_thinned_or_unlinked_table_refuses_a_batch(source):
+    ways = ways_of_scoring(cohort(source.parent))
+    keep(source, "drug_exposure", "person_id % 10 = 0")
+    with pytest.raises(SourceError, match="under a fifth"):
+        ways[1]()
+    shutil.rmtree(source / "drug_exposure")
+    (source / "drug_exposure.csv").write_text(
+        "person_id,drug_concept_id,drug_exposure_start_date\n1,1,2020-01-01\n2,1,2020-01-01\n"
+        "3,1,2020-01-01\n"
+    )
+    with pytest.raises(BlockedError, match="table_unlinked"):
+        cohort(source.parent)
+
+
+@pytest.mark.parametrize(
+    ("table", "test", "code"),
+    [
+        ("drug_exposure", "person_id % 10000 < 1500", "patients_missing"),
+        (
+            "measurement",
+            "true UNION ALL SELECT * REPLACE (-measurement_id AS measurement_id) FROM '{}'",
+            "copied_rows",
+        ),
+    ],
+)
+def test_a_load_that_broke_off_or_ran_twice_blocks(source, table, test, code):
+    keep(source, table, test.format(source / table / "0000.parquet"))
+    with pytest.raises(BlockedError, match=code):
+        cohort(source.parent)
+
+
+def test_a_lost_file_or_one_with_a_renamed_column_is_refused(source):
+    rows = pyarrow.parquet.read_table(source / "measurement/0000.parquet").slice(0, 5)
+    pyarrow.parquet.write_table(rows, source / "measurement/0002.parquet")
+    with pytest.raises(SourceError, match="number 1 of the files"):
+        cohort(source.parent)
+    renamed = rows.rename_columns({"value_as_number": "value"})
+    pyarrow.parquet.write_table(renamed, source / "measurement/0001.parquet")
+    with pytest.raises(SourceError, match="has no column `value"):
+        cohort(source.parent)

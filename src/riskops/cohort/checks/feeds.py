@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from riskops.cohort.events.tagging import Tagger
+from riskops.cohort.events.tagger import Tagger
 from riskops.core.arrays import Ints
 from riskops.core.findings import MAX_SET_ASIDE, Finding, FindingCode
 from riskops.sources.calendar import Rhythm, show_day
@@ -15,7 +15,8 @@ from riskops.sources.events import Code, EventSource, Feed, SourceProfile
 
 _TABLE_EXPECTS, _CONCEPT_EXPECTS = 20, 100
 """How many events there should have been, before having none is a fault and not chance."""
-_STEADY_SILENCE = 30
+_THINNED_EXPECTS = 1000
+_STEADY_SILENCE, _OVER_A_YEAR = 30, 400
 _TOO_LOW = "Risks would be those of patients to whom nothing happened."
 
 
@@ -25,7 +26,7 @@ class Feeds:
 
     source: EventSource
     taggers: Sequence[Tagger]
-    with_deaths: bool = False
+    of_outcomes: bool = False
     """Deaths matter to outcomes, and change no risk."""
 
     def remembered_in(self, profile: SourceProfile) -> SourceProfile:
@@ -39,7 +40,7 @@ class Feeds:
 
         tables = {name: feed(self._by_table[name], each) for name, each in self._tables.items()}
         concepts = {
-            name: feed(sum(code.events for code in codes), self._measurements.get(name))
+            name: feed(sum(code.events for code in codes), self._stopped_concepts.get(name))
             for name, codes in self._concepts.items()
             if codes
         }
@@ -57,6 +58,8 @@ class Feeds:
                 lost.append(f"{_show_table(table)} is absent")
             elif not self._by_table[table] and is_expected(feed, _TABLE_EXPECTS):
                 lost.append(f"{_show_table(table)} is empty")
+            elif is_expected(feed, _THINNED_EXPECTS) and self._is_thinned(table, feed):
+                lost.append(f"{_show_table(table)} has under a fifth of its usual share of events")
         for name, feed in () if lost else trained.concept_feeds.items():
             if not self._concepts.get(name, True) and is_expected(feed, _CONCEPT_EXPECTS):
                 lost.append(f"no code of the concept `{name}` occurs")
@@ -64,11 +67,18 @@ class Feeds:
             message = f"In the source, {what}, though it fed the model in training. {_TOO_LOW}"
             yield Finding.blocking(FindingCode.SOURCE_LOST, message)
 
+    def _is_thinned(self, table: str, feed: Feed) -> bool:
+        own = self._by_table[table]
+        return 5 * own * (1 - feed.share) < feed.share * (self._by_table.total() - own)
+
     def check_current(self, days: Ints, trained: SourceProfile) -> Iterator[Finding]:
         """`days` has, for each row, the last day of which it needs the records."""
         feeds = [
             *((_show_table(n), r, trained.table_feeds.get(n)) for n, r in self._tables.items()),
-            *((f"`{n}`", r, trained.concept_feeds.get(n)) for n, r in self._measurements.items()),
+            *(
+                (f"`{n}`", r, trained.concept_feeds.get(n))
+                for n, r in self._stopped_concepts.items()
+            ),
         ]
         for name, rhythm, feed in feeds:
             if not rhythm or rhythm.max_silence is None or (feed and not feed.is_live):
@@ -80,7 +90,6 @@ class Feeds:
                     f"The records of {name} stop on {show_day(rhythm.last_day)}, and later ones "
                     f"are needed. {_TOO_LOW} Bring the source up to date; to train on the earlier "
                     "records, set `data.as_of`.",
-                    late,
                 )
 
     @cached_property
@@ -88,7 +97,7 @@ class Feeds:
         found = {
             k: v for each in self.taggers for k, v in each.codes_by_concept(self.source).items()
         }
-        return {name: codes for name, codes in found.items() if name != "death" or self.with_deaths}
+        return {name: codes for name, codes in found.items() if name != "death" or self.of_outcomes}
 
     @cached_property
     def _by_table(self) -> Counter[str]:
@@ -103,13 +112,16 @@ class Feeds:
         return {name: self.source.calendar.rhythm(name) for name in sorted(names)}
 
     @cached_property
-    def _measurements(self) -> dict[str, Rhythm]:
+    def _stopped_concepts(self) -> dict[str, Rhythm]:
         """Those that stop while their table goes on, as when a laboratory changes its codes.
 
-        Other concepts are not judged so, since some have a season.
+        Other concepts may have a season. Those of the index and the outcome get over a year.
         """
         found = {}
-        for name in sorted(set().union(*(t.valued for t in self.taggers)) & self._concepts.keys()):
+        valued = set().union(*(tagger.valued for tagger in self.taggers))
+        for name in sorted(
+            self._concepts.keys() & (self._concepts if self.of_outcomes else valued)
+        ):
             codes = [code for code in self._concepts[name] if code.last_day is not None]
             if not codes:
                 continue
@@ -120,7 +132,9 @@ class Feeds:
             since = self.source.calendar.records_between(latest.table, last_day, table.last_day)
             own = sum(code.events for code in codes if code.table == latest.table)
             if since * own / self._by_table[latest.table] >= _CONCEPT_EXPECTS:
-                found[name] = Rhythm(last_day, table.max_silence)
+                found[name] = Rhythm(
+                    last_day, table.max_silence if name in valued else _OVER_A_YEAR
+                )
         return found
 
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from riskops.cohort.builder import RowBuilder
 from riskops.cohort.checks.feeds import seems_current
+from riskops.cohort.checks.loads import check_coverage
 from riskops.cohort.dataset import Dataset, Rows
 from riskops.cohort.events.dataset import events_dataset
 from riskops.cohort.events.executor import Executor
@@ -56,7 +57,8 @@ class EventsBuilder(RowBuilder):
             end = source.calendar.end
             days = np.minimum(times["t"] // DAY, end.last_day if end else 0)
             latest = int(days.max()) if len(days) else None
-            require_sound(executor, source, latest, times, anchors.findings + events.findings)
+            findings = [*anchors.findings, *events.findings, *check_coverage(events.tagged, times)]
+            require_sound(executor, source, latest, times, findings)
             if self._plan.index.rule == "first_eligible":
                 inside = executor.eligible(events, times)
                 never = pc.invert(pc.is_in(times.subject, times.subject.filter(inside)))

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from riskops.cohort.attrition import Attrition, Exclusion
+from riskops.cohort.checks.cells import mixed_units
 from riskops.cohort.checks.concepts import check_matches
 from riskops.cohort.checks.dates import check_births, within_records
 from riskops.cohort.checks.feeds import Feeds
 from riskops.cohort.checks.index_times import check_index
+from riskops.cohort.checks.loads import check_coverage, check_loaded_twice
 from riskops.cohort.checks.source import check_code_families, check_diagnosis_codes, check_facts
 from riskops.cohort.dataset import DataMark, Dataset
 from riskops.cohort.events.by_code import CodeCounter
@@ -20,6 +22,7 @@ from riskops.cohort.events.index_times import IndexTimes
 from riskops.cohort.events.plan import EventsPlan
 from riskops.cohort.events.repairs import has_lookalikes
 from riskops.cohort.holdout import split_holdout
+from riskops.cohort.plan import Feature
 from riskops.core.arrays import Ints
 from riskops.core.durations import format_duration
 from riskops.core.errors import SpecError
@@ -56,6 +59,8 @@ def events_dataset(spec: Spec, settings: Settings, trained: EventsPlan | None = 
         findings += [each for each in events.findings if each.code not in told]
         findings += check_matches(events.tagged, needs_death=True)
 
+        findings += [*check_coverage(events.tagged, times), *check_loaded_twice(events.tagged)]
+
         attrition = _apply_criteria(executor, events, times)
         times = times.take(attrition.narrow())
         outcomes, parts = compiler.outcome.read(anchors.tagged, times, attrition, findings)
@@ -88,6 +93,7 @@ def events_dataset(spec: Spec, settings: Settings, trained: EventsPlan | None = 
             *check_diagnosis_codes(draft, source),
             *check_index(draft.index, times),
             *check_facts(draft, facts, times),
+            *mixed_units(rows.values, _single_results(draft)),
             *check_code_families(draft),
         ]
         marks: dict[DataMark, object] = {
@@ -108,13 +114,21 @@ def events_dataset(spec: Spec, settings: Settings, trained: EventsPlan | None = 
         )
 
 
+def _single_results(plan: EventsPlan) -> list[Feature]:
+    """The variables that are one measurement's value."""
+    single = (m for m in plan.measures if m.aggregate in ("first", "last", "min", "max"))
+    return [Feature(name=measure.name, kind=measure.kind) for measure in single]
+
+
 def _check_feeds(
     events: CheckedEvents, needed_until: Ints, trained: EventsPlan | None
 ) -> Iterator[Finding]:
     """A table that stops before the others makes it seem that nothing happened."""
     source = events.tagged.source
     if end := source.calendar.end:
-        feeds = Feeds(source, [events.tagged.tagger], with_deaths=True)
+        feeds = Feeds(
+            source, [events.tagged.tagger], of_outcomes=not events.tagged.is_near_index_times
+        )
         days = np.minimum(needed_until // DAY, end.last_day)
         yield from feeds.check_current(days, trained.profile if trained else SourceProfile())
 

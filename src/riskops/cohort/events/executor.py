@@ -21,8 +21,9 @@ from riskops.cohort.events.index_times import IndexTimes, find_index_times
 from riskops.cohort.events.plan import CodeSet, EventsPlan
 from riskops.cohort.events.repairs import with_stays_joined, without_refuted_deaths, without_repeats
 from riskops.cohort.events.tagged import TaggedEvents
+from riskops.cohort.events.tagger import Tagger
 from riskops.cohort.events.taggers import TagColumn, anchor_tagger, index_reads, variable_tagger
-from riskops.cohort.events.tagging import Tagger
+from riskops.cohort.events.tagging import tag_events
 from riskops.cohort.plan import Membership
 from riskops.core.arrays import Bools
 from riskops.core.durations import format_duration
@@ -141,7 +142,9 @@ class Executor:
         self, tagger: Tagger, source: EventSource, near: str | None = None
     ) -> CheckedEvents:
         """The one stage through which the events of every source and request pass."""
-        tagged = _learning(tagger, source, near) if self.learns else tagger.tag(source, near)
+        tagged = (
+            _learning(tagger, source, near) if self.learns else tag_events(tagger, source, near)
+        )
         units, findings = check_units(tagged), check_faults(tagged)
         for repair in (without_repeats, with_stays_joined):
             tagged, found = repair(tagged)
@@ -166,7 +169,9 @@ def _learning(tagger: Tagger, source: EventSource, near: str | None) -> TaggedEv
     """Runs of nines are first all taken for placeholders, to see what the other values are."""
     tagger = tagger.with_every_concept()
     unlearnt = [name for name in tagger.valued if tagger.concepts[name].usual is None]
-    tagged = tagger.with_usual(dict.fromkeys(unlearnt, _NO_VALUE_IS_USUAL)).tag(source, near)
+    tagged = tag_events(
+        tagger.with_usual(dict.fromkeys(unlearnt, _NO_VALUE_IS_USUAL)), source, near
+    )
     bounds, has_nines = usual_bounds(tagged, unlearnt) if unlearnt else ({}, False)
     tagger = tagger.with_usual(bounds)
-    return tagger.tag(source, near) if has_nines else replace(tagged, tagger=tagger)
+    return tag_events(tagger, source, near) if has_nines else replace(tagged, tagger=tagger)

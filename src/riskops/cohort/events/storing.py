@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from riskops.cohort.events.plan import Tag
 from riskops.cohort.events.tagged import RESULTS
+from riskops.cohort.events.tagger import Tagger
 from riskops.cohort.events.values import (
     VALUE_RULES,
     Fault,
@@ -19,9 +19,6 @@ from riskops.core.expressions import enclosed
 from riskops.core.timestamps import FOREVER, day_end_sql, micros, midnight_is_a_date_sql
 from riskops.sources.events import EVENT_COLUMNS, EventSource
 
-if TYPE_CHECKING:
-    from riskops.cohort.events.tagging import Tagger
-
 _AVAILABLE_AT = {
     "exact": "time",
     "day_end": day_end_sql("time"),
@@ -32,7 +29,7 @@ _OF_THE_MATCH = ("tag", "code_id", "test", "reading", "code", "unit", "is_condit
 
 @dataclass(frozen=True)
 class EventStore:
-    tagger: "Tagger"
+    tagger: Tagger
     source: EventSource
     tests: Mapping[Tag, int]
     """A number for each set of concepts of which one's `where` must hold."""

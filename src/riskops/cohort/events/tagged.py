@@ -3,13 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from riskops.cohort.events.plan import Tag
+from riskops.cohort.events.tagger import Tagger
 from riskops.sources.events import EventSource
-
-if TYPE_CHECKING:
-    from riskops.cohort.events.tagging import Tagger
 
 RESULTS = {"value", "text", "abnormal"}
 """The parts of an event that a stay gives only when it ends."""
@@ -20,7 +17,7 @@ class TaggedEvents:
     """A source's tagged events, as the relation `sql`."""
 
     source: EventSource
-    tagger: "Tagger"
+    tagger: Tagger
     numbers: Mapping[Tag, int]
     is_near_index_times: bool
     """Whether events that no index time could see were left out."""

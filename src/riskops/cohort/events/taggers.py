@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from riskops.cohort.events.plan import COUNTS_EVENTS, DEATH, CodeSet, Measure, Tag
-from riskops.cohort.events.tagging import Tagger
+from riskops.cohort.events.tagger import Tagger
 from riskops.spec.cohort import Index
 from riskops.spec.data import Availability
 

@@ -12,7 +12,8 @@ from riskops.cohort.events.facts import FactTable
 from riskops.cohort.events.followed import with_followed
 from riskops.cohort.events.plan import Tag
 from riskops.cohort.events.tagged import TaggedEvents
-from riskops.cohort.events.tagging import Tagger
+from riskops.cohort.events.tagger import Tagger
+from riskops.cohort.events.tagging import tag_events
 from riskops.core.errors import DataError
 from riskops.core.frozen import Frozen
 from riskops.core.settings import Settings
@@ -59,7 +60,7 @@ def build_timeline(spec: Spec, subject: str, settings: Settings) -> Timeline:
         reads: dict[Tag, set[str]] = {(name,): _SHOWN for name in draft.concepts}
         shown = Tagger("shown", draft.concepts, reads, data.known)
         return Timeline(
-            events=_events(with_followed(shown.tag(source))),
+            events=_events(with_followed(tag_events(shown, source))),
             rows=[
                 IndexRow(
                     index_time=_show(t), standing=reason or "meets the criteria", values=values

@@ -1,7 +1,7 @@
 """A version as an MLflow model, which gives its risks by the code that the endpoint runs."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from riskops.core.arrays import Floats
 from riskops.core.errors import DataError, TooLargeError
 from riskops.core.settings import Settings
 from riskops.model import RiskModel
+from riskops.model.horizons import horizon_risks
 from riskops.registry.mlflow.environment import CONDA_FILE, PYTHON_FILE, write_environment
 
 _LOADER = "riskops.registry.pyfunc"
@@ -30,14 +31,14 @@ _LOADER = "riskops.registry.pyfunc"
 def save_model(bundle: Bundle, folder: Path, run_id: str, settings: Settings) -> None:
     bundle.write(folder / FOLDER)
     write_environment(folder)
-    plan = StoredModel.model_validate_json(bundle.current["model.json"]).plan
-    signature = _signature(builder_for(plan, settings).request_schema())
+    stored = StoredModel.model_validate_json(bundle.current["model.json"])
+    signature = _signature(builder_for(stored.plan, settings).request_schema(), stored.horizons)
     model = Model(run_id=run_id, signature=signature, metadata={"digest": bundle.digest})
     pyfunc.add_to_model(model, _LOADER, data=FOLDER, conda_env=CONDA_FILE, python_env=PYTHON_FILE)
     model.save(str(folder / "MLmodel"))
 
 
-def _signature(request: JsonSchema) -> ModelSignature:
+def _signature(request: JsonSchema, horizons: Iterable[str]) -> ModelSignature:
     """It names the fields, and leaves their types to riskops.
 
     MLflow's own types would refuse integers for a number, and read the text "false" as true.
@@ -48,7 +49,10 @@ def _signature(request: JsonSchema) -> ModelSignature:
         spellings = dict.fromkeys((name, field.get("title", name)))
         required = name in request["required"] and len(spellings) == 1
         inputs += [ColSpec(AnyType(), spelling, required) for spelling in spellings]
-    return ModelSignature(Schema([*inputs]), Schema([TensorSpec(np.dtype("float64"), (-1,))]))
+    outputs = Schema([TensorSpec(np.dtype("float64"), (-1,))])
+    if earlier := [f"risk_{name}" for name in horizons]:
+        outputs = Schema([ColSpec("double", name) for name in ("risk", *earlier)])
+    return ModelSignature(Schema([*inputs]), outputs)
 
 
 class _InputError(MlflowException, DataError):
@@ -60,8 +64,11 @@ class PyfuncModel:
     model: RiskModel
     builder: RowBuilder
 
-    def predict(self, data: Any, params: dict[str, Any] | None = None) -> Floats:
-        """The risk for each row of a data frame, whose columns are a request's fields."""
+    def predict(self, data: Any, params: dict[str, Any] | None = None) -> Floats | pd.DataFrame:
+        """The risk for each row of a data frame, whose columns are a request's fields.
+
+        A model with horizons gives a frame, with a column for each beside `risk`.
+        """
         sent, risks, doubtful = self._rows(pd.DataFrame(data)), [np.empty(0)], 0
         for parsed in self._parse(sent, 0) if sent else ():
             risks.append(self.model.risk(parsed.rows))
@@ -69,7 +76,9 @@ class PyfuncModel:
         if doubtful:
             message = f"{doubtful} rows have warnings, which riskops's own endpoint would give."
             warnings.warn(message, stacklevel=2)
-        return np.concatenate(risks)
+        risk = np.concatenate(risks)
+        earlier = {f"risk_{n}": r for n, r in horizon_risks(self.model.horizons, risk).items()}
+        return pd.DataFrame({"risk": risk} | earlier) if earlier else risk
 
     def _rows(self, frame: pd.DataFrame) -> list[SentRow]:
         """A frame cannot leave a field out of one row, so a null list counts as not sent."""

@@ -31,18 +31,19 @@ from riskops.sources.engines.workspace import Workspace
 from riskops.sources.events import SYNTHETIC, Code, EventSource, SourceProfile, typed_events
 from riskops.sources.flat import FlatAdapter, FlatSource
 from riskops.sources.patients import one_row_each
+from riskops.sources.shards import require_alike, require_no_gap
 from riskops.sources.tables.folders import data_files
 from riskops.spec.concepts import DOMAINS
 from riskops.spec.data import FlatData, RecordsData, location_of
 
 # Before MEDS had codes of its own for these, it used SNOMED's.
-_BIRTH = re.compile(r"MEDS_BIRTH(//.*)?|SNOMED/(184099003|3950001)")
-_DEATH = re.compile(r"MEDS_DEATH(//.*)?|SNOMED/419620001")
+_BIRTH = re.compile(r"(?i)\s*(MEDS_BIRTH(//.*)?|SNOMED/(184099003|3950001))\s*")
+_DEATH = re.compile(r"(?i)\s*(MEDS_DEATH(//.*)?|SNOMED/419620001)\s*")
 _WARD_STAY = "VISIT_DETAIL//"
 _OMOP_WORDS = {term.full_code: term.name for term in COMMON.values()}
 _TRAITS = {"sex": "(?:gender|sex)", "race": "race", "ethnicity": "ethnicity"}
 _ICD = re.compile(r"(?:DIAGNOSIS//ICD//(9|10)|ICD(9|10)CM)//(.+)")
-_LAB = re.compile(r"LAB//(?:RESULT//|SPECIMEN_COLLECTED//)?+[^/]+//(?!UNK$)(.+)")
+_LAB = re.compile(r"(?i)LAB//(?:RESULT//|SPECIMEN_COLLECTED//)?+[^/]+//(?!UNK$)(.+)")
 _MIMIC_DOMAINS = {
     "DIAGNOSIS": "condition", "MEDICATION": "drug", "PROCEDURE": "procedure",
     "LAB": "measurement", "HOSPITAL_ADMISSION": "visit",
@@ -63,12 +64,13 @@ def shards(root: Path) -> list[Path]:
 
 def _described(code: Code) -> Code:
     """Where no column gives the domain or the unit, codes in the style of MIMIC do."""
-    icd, lab = _ICD.fullmatch(code.code), _LAB.fullmatch(code.code)
+    name = code.code.strip()
+    icd, lab = _ICD.fullmatch(name.upper()), _LAB.fullmatch(name)
     domain = code.domain.split("_")[0]
     if _DEATH.fullmatch(code.code):
         domain = "death"
     elif domain not in DOMAINS or code.code.startswith(_WARD_STAY):
-        domain = "condition" if icd else _MIMIC_DOMAINS.get(code.code.split("//")[0], "")
+        domain = "condition" if icd else _MIMIC_DOMAINS.get(name.upper().split("//")[0], "")
     return replace(
         code,
         source_code="",
@@ -133,7 +135,10 @@ class MedsSource(FlatSource):
     ) -> None:
         super().__init__(db, data)
         self._root, db.origin = root, location_of(data)
-        files = ", ".join(literal(str(file)) for file in shards(root))
+        paths = shards(root)
+        require_no_gap(paths)
+        require_alike(paths, ("subject_id", "time", "code"))
+        files = ", ".join(literal(str(file)) for file in paths)
         if not files:
             raise DataError(f"{db.origin} holds no Parquet files. Name the folder above `data/`.")
         scan = f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
@@ -189,7 +194,9 @@ class MedsSource(FlatSource):
         traits = {("MEDS_BIRTH", "birth", "")}
         traits |= {(c.code, "birth", "") for c in self.codes if _BIRTH.fullmatch(c.code)}
         for trait, prefix in _TRAITS.items():
-            found = map(re.compile(f"(?is){prefix}/+(.*)").fullmatch, (c.code for c in self.codes))
+            found = map(
+                re.compile(rf"(?is)\s*{prefix}/+(.*?)\s*").fullmatch, (c.code for c in self.codes)
+            )
             traits |= {(m[0], trait, _OMOP_WORDS.get(m[0], m[1])) for m in found if m}
         return pa.table(list(map(list, zip(*traits, strict=True))), names=["code", "trait", "word"])
 
@@ -260,6 +267,10 @@ class MedsSource(FlatSource):
 def _time_sql(db: Workspace, scan: str, name: str, kind: str, zone: str | None) -> tuple[str, bool]:
     """A column's microseconds on the source's clock, and whether it has offsets."""
     column = identifier(name)
+    if not kind.startswith(("DATE", "TIMESTAMP")) and db.run(
+        f"FROM {scan} WHERE {column} NOTNULL LIMIT 1"
+    ):
+        raise DataError(f"In {db.origin}, `{name}` is of type {kind}, where MEDS has a timestamp.")
     if kind == "DATE":
         return f"(epoch_us({column} + 1) - 1)", False
     has_offsets = "TIME ZONE" in kind and bool(

@@ -10,6 +10,7 @@ from riskops.core.sql import among, identifier, literal
 from riskops.core.timestamps import local_sql
 from riskops.sources.engines.workspace import Workspace
 
+_SAMPLE = 2000
 NUMBER = "DOUBLE PRECISION"
 Filter = Mapping[str, Sequence[int] | Sequence[str] | None]
 """Rows in which any of these columns holds one of its values, or with None any value."""
@@ -51,6 +52,10 @@ class SourceDatabase(ABC):
         query = self._query(table, wanted, filters, hashed)
         return self.fetch(query) if self.find(table) else f"({query})"
 
+    def sample(self, table: str, wanted: Mapping[str, str]) -> str:
+        """The same, of its first rows."""
+        return self.fetch(f"{self._query(table, wanted, ())} LIMIT {_SAMPLE}")
+
     def count(
         self, table: str, keys: Mapping[str, str], stem: str, *filters: Filter
     ) -> tuple[str, str]:
@@ -84,7 +89,7 @@ class SourceDatabase(ABC):
         relation, own = self.find(table) or ("", {})
         column, kind = identifier(own[name][0]) if name in own else "", own.get(name, ("", ""))[1]
         if kind == "VARCHAR":
-            first = f"(SELECT {column} FROM {relation} LIMIT 2000) WHERE {_has_offset(column)}"
+            first = f"(SELECT {column} FROM {relation} LIMIT {_SAMPLE}) WHERE {_has_offset(column)}"
             if not self._finds(first):
                 return False
             column = f"TRY_CAST({column} AS TIMESTAMPTZ)"

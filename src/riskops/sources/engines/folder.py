@@ -10,6 +10,7 @@ from riskops.core.errors import DataError
 from riskops.core.sql import literal
 from riskops.sources.engines.database import Columns, SourceDatabase
 from riskops.sources.engines.workspace import Workspace
+from riskops.sources.shards import require_alike, require_no_gap
 from riskops.sources.tables.folders import data_files
 
 _ENDINGS = (".parquet", ".csv", ".csv.gz", ".tsv", ".tsv.gz")
@@ -72,6 +73,9 @@ class Folder(SourceDatabase):
             raise DataError(
                 f"In {self._root}, `{table}` is partly Parquet and partly not. Use one."
             )
+        require_no_gap(files)
+        if is_parquet[files[0]]:
+            require_alike(files, ("person_id", f"{table.split('_')[0]}_concept_id"))
         listed = ", ".join(literal(str(file)) for file in files)
         relation = f"read_parquet([{listed}], union_by_name = true)"
         if not is_parquet[files[0]]:

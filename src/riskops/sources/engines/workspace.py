@@ -107,7 +107,8 @@ def _reason(error: Exception) -> str:
         return re.sub(r"(['\"]).*\1|\b\d[\d.e+-]*", lambda m: show_shape(m[0]), reason)
     if line := re.search(r"CSV Error on Line: (\d+)", str(error)):
         file = re.search(r"file = (.*)", str(error))
-        return f"line {line[1]} of {file[1] if file else 'a file'} is not valid UTF-8 CSV"
+        place = f"line {line[1]} of {file[1] if file else 'a file'}"
+        return f"{place} is not valid UTF-8 CSV, or has too few or too many cells"
     if "CSV Parser state machine" in reason:
         return "a CSV file mixes kinds of line ending, or has a stray quote"
     return reason

@@ -8,6 +8,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from riskops.core.errors import DataError
+from riskops.core.findings import Finding, FindingCode
 from riskops.core.sex import sex_sql
 from riskops.core.sql import among, literal
 from riskops.core.timestamps import DAY, FOREVER, day_end_sql, end_of
@@ -54,6 +55,8 @@ class OmopSource(EventSource):
             "person_id",
             *(f"observation_period_{e}_date" for e in ("start", "end")),
         )
+        if database.find("concept"):
+            self._require("concept", "concept_id", "vocabulary_id", "concept_code")
         self._tables = [table for table in TABLES if self._database.find(table.name)]
         for table in self._tables:
             coded = [] if table.domain == "death" else table.concept_columns[:1]
@@ -61,6 +64,7 @@ class OmopSource(EventSource):
         if "death_datetime" in (database.find("person") or ("", {}))[1] and self.lacks("death"):
             self._tables.append(DEATHS_IN_PERSON)
         self.time_forms = self._read_time_forms()
+        self.findings += tuple(self._unlinked()) if subjects is None else ()
         about = self._database.select("cdm_source", {"cdm_source_name": "VARCHAR"})
         self.is_synthetic = (SYNTHETIC,) in self.db.run(f"FROM {about}")
 
@@ -85,6 +89,20 @@ class OmopSource(EventSource):
                 if self._database.has_offsets(table.name, f"{stem}_datetime"):
                     forms[f"`{stem}_datetime`"] = {True}
         return forms
+
+    def _unlinked(self) -> Iterator[Finding]:
+        """Judged by each table's first rows."""
+        people = f"FROM {self._database.select('person', {'person_id': 'BIGINT'})}"
+        people = self.db.materialize("people", people)
+        for table in self._tables:
+            first = self._database.sample(table.name, {"person_id": "BIGINT"})
+            ids, linked = self.db.run(
+                f"""SELECT count(*), count(*) FILTER (person_id IN (FROM {people}))
+                FROM (SELECT DISTINCT person_id FROM {first} WHERE person_id IS NOT NULL)"""
+            )[0]
+            if ids > 2 and not linked:
+                message = f"The patients of `{table.name}` are not in `person`. Check its ids."
+                yield Finding.blocking(FindingCode.TABLE_UNLINKED, message)
 
     def _time(self, stem: str) -> str:
         return time_sql(stem, f"`{stem}_datetime`" in self.time_forms)
