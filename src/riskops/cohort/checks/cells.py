@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from riskops.cohort.dataset import Rows
 from riskops.cohort.plan import Feature
 from riskops.cohort.table.screen import bounds_of
+from riskops.core.arrays import Floats
 from riskops.core.findings import MAX_SET_ASIDE, Finding, FindingCode
 from riskops.core.masking import SMALLEST_COUNT, show_count
 
@@ -56,15 +57,23 @@ def mixed_units(values: pa.Table, features: Iterable[Feature]) -> Iterator[Findi
         sample = values[name].to_numpy()[:: len(values) // _SAMPLE + 1]
         sample = np.sort(sample[sample > 0])
         step = max(len(sample) // 200, 1)
-        gaps = np.flatnonzero(sample[step:] >= _UNIT_GAP * sample[:-step])
-        sides = ((sample[: gap + 1], sample[gap + step :]) for gap in gaps)
-        least = MAX_SET_ASIDE * len(sample)
-        if any(all(len(s) > least and len(set(s)) >= SMALLEST_COUNT for s in two) for two in sides):
+        gaps = np.flatnonzero(sample[step:] >= _NARROW_GAP * sample[:-step])
+        if any(_are_two_crowds(sample[: gap + 1], sample[gap + step :]) for gap in gaps):
             yield Finding.blocking(
                 FindingCode.MIXED_UNITS,
                 f"`{name}` has two crowds of values, one over {_UNIT_GAP} times the other, as if "
                 "it were in two units. Convert one of them with an expression under `variables`.",
             )
+
+
+def _are_two_crowds(low: Floats, high: Floats) -> bool:
+    """Where their tails come close, the crowds must be large and their middles far apart."""
+    if min(len(set(low)), len(set(high))) < SMALLEST_COUNT:
+        return False
+    share = min(len(low), len(high)) / (len(low) + len(high))
+    if high[0] >= _UNIT_GAP * low[-1]:
+        return share > MAX_SET_ASIDE
+    return bool(share > 0.2 and np.median(high) >= 3 * _UNIT_GAP * np.median(low))
 
 
 def rounded_ids(values: pa.Table, names: Collection[str]) -> Iterator[Finding]:

@@ -109,7 +109,16 @@ class Feeds:
     @cached_property
     def _tables(self) -> dict[str, Rhythm | None]:
         names = {code.table for codes in self._concepts.values() for code in codes}
-        return {name: self.source.calendar.rhythm(name) for name in sorted(names)}
+        return {name: self._rhythm(name) for name in sorted(names)}
+
+    def _rhythm(self, table: str) -> Rhythm | None:
+        """Records that a source no longer maps to codes are as good as none."""
+        rhythm = self.source.calendar.rhythm(table)
+        own = (code for code in self.source.codes if code.table == table and code.is_mapped)
+        mapped = max((code.last_day for code in own if code.last_day is not None), default=None)
+        if rhythm is None or mapped is None:
+            return rhythm
+        return rhythm._replace(last_day=min(rhythm.last_day, mapped))
 
     @cached_property
     def _stopped_concepts(self) -> dict[str, Rhythm]:
