@@ -143,6 +143,7 @@ def said(outcome, day=None, **more):
 
 
 UNDO = said("none", 40, correction=True)
+REDO = said("event", 12, correction=True)
 STORIES = {
     "a second event": ([said("event", 10), said("event", 50)], ("event", 10)),
     "out of order": ([said("event", 50), said("event", 10)], ("event", 10)),
@@ -156,6 +157,12 @@ STORIES = {
     "a correction": ([said("event", 10), UNDO], ("none", 40)),
     "a replayed mistake": ([said("event", 10), UNDO, said("event", 10)], ("none", 40)),
     "a replayed correction": ([said("event", 10), UNDO, said("event", 20), UNDO], ("event", 20)),
+    "a replay of two corrections": ([REDO, UNDO, said("event", 20)] * 2, ("event", 20)),
+    "a return to a correction": ([UNDO, said("event", 20), REDO, UNDO], ("none", 40)),
+    "a replay after `treated` is corrected": (
+        [UNDO, said("event", 20), said(None, treated=True, correction=True), UNDO],
+        ("event", 20),
+    ),
 }
 
 

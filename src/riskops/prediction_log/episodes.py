@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from riskops.core.timestamps import DAY, FOREVER
 
+_Said = tuple[str | None, int | None, int | None]
+
 
 class OutcomeMessage(NamedTuple):
     episode: str | None
@@ -99,18 +101,23 @@ def judged_position(
 def _in_force(messages: Sequence[OutcomeMessage]) -> tuple[list[OutcomeMessage], int | None]:
     """The messages with an outcome that no correction has set aside, and `treated`."""
     live: list[OutcomeMessage] = []
-    seen, treated, last_correction = set(), None, None
+    treated = None
+    seen: dict[_Said, _Said | None] = {}  # Each with the correction that it first followed.
+    last_correction: dict[bool, _Said] = {}  # Of the outcome, and of `treated` alone.
     for each in messages:
         said = (each.outcome, each.time, each.treated)
         if each.correction:
-            if said == last_correction:
+            if said == last_correction.get(bool(each.outcome)):
                 continue
-            last_correction, live = said, [] if each.outcome else live
+            last_correction[bool(each.outcome)] = said
+            if each.outcome:
+                # A replay passes through old corrections, so what followed each counts again.
+                live, seen = [], {old: after for old, after in seen.items() if after != said}
         # `none` without a time speaks for the days until it was sent, so each one is news.
         elif said in seen:
             live += [each] * (said[:2] == ("none", None))
             continue
-        seen.add(said)
+        seen.setdefault(said, last_correction.get(True))
         live += [each] * bool(each.outcome)
         treated = treated if each.treated is None else each.treated
     return live, treated
