@@ -96,6 +96,15 @@ def test_resent_rows_are_judged_once_and_a_void_takes_them_out(backend, model):
     assert b"A mistake" in registry.attachments(registry.resolve("test"))["voids.txt"]
 
 
+@pytest.mark.parametrize("last", ["2030-01-01T12:00", "2030-01-01 13:00:00+01:00"])
+def test_a_void_includes_all_of_its_last_minute_or_second(model, last):
+    model.score(discharges(5, 0))
+    model.day = 1
+    model.score(discharges(5, 1))
+    riskops.void("test", "2030-01-01T11:00", last, "A mistake")
+    assert model.log.read("test", 1)["voided"].to_pylist() == [True] * 5 + [False] * 5
+
+
 def test_a_check_reads_only_what_is_new_or_corrected(model, monkeypatch):
     frame = past(model, range(-100, -40), 100)
     model.report(frame)

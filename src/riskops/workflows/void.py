@@ -1,5 +1,6 @@
 """`void`: take an incident's predictions out of the monitor's figures, on the record."""
 
+import re
 from contextlib import closing
 from datetime import date, datetime, time
 
@@ -72,6 +73,11 @@ def _moment(stated: date | str, time_of_day: time) -> datetime:
     try:
         if len(text) <= len("2025-03-01"):
             return datetime.combine(date.fromisoformat(text), time_of_day)
-        return datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(text)
     except ValueError:
         raise RiskopsError("Write a day or a time as 2025-03-01 or 2025-03-01T08:30.") from None
+    # A written minute or second is meant whole, as a day is. A `datetime` is exact.
+    if not isinstance(stated, str) or re.search(r":\d\d[.,]\d", text):
+        return moment
+    second = moment.second if re.search(r"[T ]\d\d:?\d\d:?\d\d", text) else time_of_day.second
+    return moment.replace(second=second, microsecond=moment.microsecond or time_of_day.microsecond)
