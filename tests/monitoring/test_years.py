@@ -96,6 +96,14 @@ def test_resent_rows_are_judged_once_and_a_void_takes_them_out(backend, model):
     assert b"A mistake" in registry.attachments(registry.resolve("test"))["voids.txt"]
 
 
+def test_advice_to_recalibrate_warns_of_predictions_from_a_faulty_feed(model):
+    frame = pd.concat([discharges(100, day) for day in range(-50, -40)])
+    model.score(frame.assign(weight=frame.weight * 2.2))
+    model.report(frame)
+    advice = [a.message for a in riskops.monitor("test").alerts if "recalibrate" in a.message]
+    assert advice and all("Void any predictions from a faulty feed" in each for each in advice)
+
+
 @pytest.mark.parametrize("last", ["2030-01-01T12:00", "2030-01-01 13:00:00+01:00"])
 def test_a_void_includes_all_of_its_last_minute_or_second(model, last):
     model.score(discharges(5, 0))

@@ -11,6 +11,7 @@ CheckState = Literal["alert", "unsure", "ok", "too little data"]
 
 _FEED = "Check the feed"
 _RECALIBRATE = "`riskops recalibrate {version} {data}`"
+_VOID_FIRST = "Void any predictions from a faulty feed first, or a recalibration learns the fault."
 ADVICE = {
     "missing": f"{_FEED}: an interface may have stopped or started, or a code may have changed.",
     "range": f"{_FEED} for a new unit, device or placeholder value.",
@@ -29,8 +30,10 @@ ADVICE = {
     "`none` for patients without an event.",
     "source": "No outcome is taken from the source until it can be read.",
     "calibration": f"{_FEED} of outcomes, and any other alerts. If they are sound, run "
-    f"{_RECALIBRATE}; if this began with a new version, run `riskops rollback {{name}}`.",
-    "slope": f"Run {_RECALIBRATE}; if AUROC has fallen too, run `riskops retrain {{name}}`.",
+    f"{_RECALIBRATE}; if this began with a new version, run `riskops rollback {{name}}`. "
+    f"{_VOID_FIRST}",
+    "slope": f"Run {_RECALIBRATE}; if AUROC has fallen too, run `riskops retrain {{name}}`. "
+    f"{_VOID_FIRST}",
 }
 _IF_TREATED = (
     f"{_FEED} of outcomes, and any other alerts. Some patients are treated because of the flag, so "
