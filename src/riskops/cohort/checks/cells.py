@@ -18,6 +18,9 @@ _SAMPLE, _UNIT_GAP = 2000, 10
 _ROUNDED = r"^\d([.,]\d+)?E\+\d\d$"
 
 
+_NARROW_GAP = 2
+
+
 def impossible_values(rows: Rows) -> Iterator[Finding]:
     """What was set aside as the rows were read."""
     for among, code, message in rows.findings:
