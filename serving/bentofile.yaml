@@ -5,7 +5,7 @@ include: [service.py, wheels/*.whl]
 python:
   # Put the wheel here first, with `uv build --wheel --out-dir serving/wheels` in the clone.
   # The service's `image` has `wheels` copied before this is installed.
-  packages: [./wheels/riskops-0.1.0-py3-none-any.whl]
+  packages: [./wheels/riskops-0.2.0.dev0-py3-none-any.whl]
   lock_packages: false
 docker:
   system_packages: [libgomp1]

@@ -28,7 +28,7 @@ CHANGES = {
         algorithm: {name: linear, params: {penalty: 0.05, l1_ratio: 0.3}}
         calibration: logistic""",
     "ascvd-ehr": "validation: {holdout: {share: 0.4}}",
-    "surgery-macce": "",
+    "surgery-macce": "validation: {holdout: null}",
     "fourier-top25": """
         validation: {holdout: null, learning_curves: {patients: [0.5], variables: [4]}}
         cohort: {include: {on a statin: null}}""",

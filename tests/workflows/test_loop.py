@@ -75,6 +75,7 @@ def test_repeated_patients_cannot_leak(tmp_path, monkeypatch):
     rows = pd.DataFrame(rng.normal(size=(1000, 6)).round(3), columns=list("abcdef"))
     rows = rows.assign(patient=rows.index, y=rng.integers(2, size=1000)).loc[rows.index.repeat(4)]
     text = "algorithm: lightgbm\nfeatures: [a, b, c, d, e, f]\n"
+    text += "accept: {copied_rows: On purpose., patients_repeat: Too., likely_leak: Too.}\n"
     grouped = riskops.train(write_spec(tmp_path, text + "data: {subject: patient}", rows))
     leaky = riskops.train(write_spec(tmp_path, text, rows))
     assert grouped.evidence.model["auroc"].estimate < 0.55

@@ -14,11 +14,8 @@ from riskops.core.findings import MAX_SET_ASIDE, Finding, FindingCode
 from riskops.core.masking import SMALLEST_COUNT, show_count
 
 _MISSING_CODES = (-999.0, -99.0, -9.0, 99.0, 888.0, 999.0, 8888.0, 9998.0)
-_SAMPLE, _UNIT_GAP = 2000, 10
+_SAMPLE, _UNIT_GAP, _NARROW_GAP = 2000, 10, 2
 _ROUNDED = r"^\d([.,]\d+)?E\+\d\d$"
-
-
-_NARROW_GAP = 2
 
 
 def impossible_values(rows: Rows) -> Iterator[Finding]:

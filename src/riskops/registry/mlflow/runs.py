@@ -37,6 +37,7 @@ def open_client(storage: Storage) -> Iterator[MlflowClient]:
         add_default_experiment(connection)
         update_locations(connection, storage)
     logging.getLogger("mlflow.store").setLevel(logging.WARNING)
+    logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # It raises them too.
     try:
         yield MlflowClient(storage.database.uri, storage.database.uri)
     except MlflowException as error:
