@@ -102,6 +102,8 @@ def test_advice_to_recalibrate_warns_of_predictions_from_a_faulty_feed(model):
     model.report(frame)
     advice = [a.message for a in riskops.monitor("test").alerts if "recalibrate" in a.message]
     assert advice and all("Void any predictions from a faulty feed" in each for each in advice)
+    with pytest.raises(riskops.DataError, match="while `weight` was faulty"):
+        riskops.recalibrate("test")
 
 
 @pytest.mark.parametrize("last", ["2030-01-01T12:00", "2030-01-01 13:00:00+01:00"])

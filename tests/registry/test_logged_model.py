@@ -54,8 +54,9 @@ def test_a_model_that_0_1_0_logged_loads(tmp_path, home):
 def test_horizons_are_columns_beside_the_risk(tmp_path):
     frame = patients().assign(days=lambda rows: 1 + np.arange(len(rows)) % 60)
     text = "outcome: {follow_up: {time: days, unit: d}, horizons: [7d]}\nfeatures: [a, b]"
-    trained = riskops.train(write_spec(tmp_path, text, frame))
-    found = mlflow.pyfunc.load_model(str(logged(trained))).predict(frame)
+    riskops.train(write_spec(tmp_path, text, frame))
+    folder = Storage(settings()).model_folder(Registry(settings()).resolve("test/1"))
+    found = mlflow.pyfunc.load_model(str(folder)).predict(frame)
     expected = riskops.load("test/1").predict(frame)[["risk", "risk_7d"]]
     pd.testing.assert_frame_equal(found, expected)
 

@@ -1,7 +1,7 @@
 """A version's judged predictions as a study, from which it can be recalibrated."""
 
 from dataclasses import replace
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,9 @@ from riskops.core.durations import DAY
 from riskops.core.errors import DataError, RiskopsError
 from riskops.core.settings import Settings
 from riskops.evidence.study import Study
+from riskops.monitoring.alerts import list_alerts
 from riskops.monitoring.calibration import MAX_TREATED
+from riskops.monitoring.database import opened
 from riskops.monitoring.log_window import reading_log
 from riskops.monitoring.logged import logged_rows
 from riskops.monitoring.outcomes import find
@@ -38,6 +40,7 @@ def logged_study(
             )
         log = reader.log.changes.entries(reader.which, judged["cursor"].to_pylist())
     judged = judged.take(find(log["cursor"], judged["cursor"].combine_chunks()))
+    _require_sound_inputs(version, log["logged_at"], settings)
     if judged["treated"].to_numpy().mean() > MAX_TREATED:
         raise DataError(
             "Some of these patients were treated because of the flag. Risks that were fitted to "
@@ -71,3 +74,19 @@ def logged_study(
     )
     spec = bundle.spec.model_copy(update={"prevalence": None})
     return Study(spec, dataset, np.empty((len(dataset), 0)), dataset.rows.patients, {})
+
+
+def _require_sound_inputs(version: Version, logged_at: pa.ChunkedArray, settings: Settings) -> None:
+    """What was logged in the day before a feed's alert opened was scored on that feed."""
+    with opened(settings) as db:
+        alerts = list_alerts(db, version.name, resolved=True)
+    times = logged_at.cast(pa.int64()).to_numpy() / 1e6
+    for alert in alerts:
+        if alert.version == version.number and alert.kind in ("unit", "frozen") and alert.opened_at:
+            before = alert.opened_at.replace(tzinfo=UTC).timestamp() - times
+            if ((before >= 0) & (before <= DAY.total_seconds())).any():
+                raise DataError(
+                    f"Some of these predictions were made while `{alert.variable}` was faulty "
+                    f"(alert {alert.id}, opened on {alert.opened_at:%Y-%m-%d}), and the new "
+                    "version would learn that fault. Void them, or start after them with `--since`."
+                )
