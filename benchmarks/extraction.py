@@ -92,7 +92,7 @@ def write_events(patients, folder):
     measure("synth", [sys.executable, "-m", "riskops", "synth", *options], folder, runs=1)
     in_duckdb(
         """COPY (SELECT subject_id, time, code, numeric_value FROM 'made/data/*.parquet'
-            UNION ALL SELECT subject_id, "end", 'DISCHARGE', NULL FROM 'made/data/*.parquet'
+            UNION SELECT subject_id, "end", 'DISCHARGE', NULL FROM 'made/data/*.parquet'
             WHERE code = 'Visit/IP' ORDER BY 1, 2 NULLS FIRST) TO 'events.parquet';
         COPY (FROM 'events.parquet' WHERE subject_id % 10 = 0) TO 'tenth.parquet'""",
         folder,

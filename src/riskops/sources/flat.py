@@ -52,23 +52,28 @@ class FlatSource(EventSource):
         if self._until != "last_event":
             self.common_end = self.data_cutoff
 
+    @property
+    def dated(self) -> str:
+        """A relation of each event's keys and its `day`, in days since 1970."""
+        day = f"{day_sql(f'nullif(time, {-FOREVER})')} - {day_sql('0')}"
+        return f"(SELECT *, {day} AS day FROM {self.relation})"
+
     def dictionary(self) -> Iterator[Code]:
-        query = f"""SELECT {", ".join(self.keys)}, count(*), nullif(max(time), {-FOREVER})
-            FROM {self.relation} GROUP BY ALL"""
+        query = f"SELECT {', '.join(self.keys)}, count(*), max(day) FROM {self.dated} GROUP BY ALL"
         for *key, events, latest in self.db.run(query):
             stated = dict(zip(self.keys, key, strict=True))
             table = stated.pop("origin", stated.get("domain", ""))
             if key[0] is not None:
-                last_day = None if latest is None else latest // DAY
-                yield Code(tuple(key), **stated, events=events, table=table, last_day=last_day)
+                yield Code(tuple(key), **stated, events=events, table=table, last_day=latest)
 
     @cached_property
     def calendar(self) -> Calendar:
         tables: dict[str, dict[int, int]] = defaultdict(dict)
-        query = f"""SELECT {self._table_sql}, {day_sql("time")} - {day_sql("0")}, count(*)
-            FROM {self.relation} WHERE time > {-FOREVER} GROUP BY ALL"""
+        groups = "day" if self._table_sql == "''" else f"{self._table_sql}, day"
+        query = f"SELECT {self._table_sql}, day, count(*) FROM {self.dated} GROUP BY {groups}"
         for table, day, records in self.db.run(query):
-            tables[table][day] = records
+            if day is not None:
+                tables[table][day] = records
         return Calendar(tables)
 
     def has_records(self, table: str, since: int | None) -> bool:

@@ -11,10 +11,14 @@ ID_DECORATION = "^0+|[.]0$"
 
 
 def one_row_each(
-    db: Workspace, rows: str, columns: Sequence[str], origin: str
+    db: Workspace, rows: str, columns: Sequence[str], origin: str, several: Sequence[str] = ()
 ) -> tuple[str, list[Finding]]:
-    """A relation of `subject` and the columns. What a patient's rows disagree on is missing."""
-    agreed = (f"CASE WHEN min({c}) = max({c}) THEN min({c}) END AS {c}" for c in columns)
+    """A relation of `subject` and the columns. What a patient's rows disagree on is missing.
+
+    In the columns of which a patient can have `several`, the first in the alphabet stands.
+    """
+    agreed = [f"CASE WHEN min({c}) = max({c}) THEN min({c}) END AS {c}" for c in columns]
+    agreed += [f"min({c}) AS {c}" for c in several]
     disagree = " OR ".join(f"min({c}) <> max({c})" for c in columns)
     name = db.materialize(
         "patients",

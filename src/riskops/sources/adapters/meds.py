@@ -175,6 +175,9 @@ class MedsSource(FlatSource):
             recorded["ended"] = times["end"]
             columns |= _end_rules("true")
         self.columns = {*columns, "visit_end"}
+        is_local = data.time_zone and self.time_forms["`time`"] == {True}
+        stamp = local_sql('"time"', data.time_zone) if data.time_zone and is_local else '"time"'
+        recorded["day"] = f"({stamp}::DATE - DATE '1970-01-01')::INTEGER"
         chosen = ", ".join(f"{sql} AS {name}" for name, sql in recorded.items())
         rows = f"(SELECT {chosen} FROM {scan})"
         latest = db.run(f"SELECT epoch_us(max(time)) FROM {scan}")[0][0]
@@ -184,6 +187,13 @@ class MedsSource(FlatSource):
         if subjects is not None:
             ids = self.own_subjects(pa.array(subjects)).to_pylist()
             self.relation = f"(FROM {self.everyone} WHERE {among('subject', ids)})"
+            rows = f"(FROM {rows} WHERE {among('subject', ids)})"
+        self._rows = rows
+
+    @property
+    def dated(self) -> str:
+        """Straight from the file's own column, which is several times faster."""
+        return self._rows
 
     def dictionary(self) -> Iterator[Code]:
         return map(_described, super().dictionary())
@@ -213,8 +223,6 @@ class MedsSource(FlatSource):
             f"CASE WHEN trait = '{trait}' AND time <= coalesce(born, {-FOREVER}) THEN word END"
             for trait in _TRAITS
         )
-        # One who has several races is in no conflict.
-        race, ethnicity = (f"min({each}) OVER (PARTITION BY subject)" for each in (race, ethnicity))
         birth = f"CASE WHEN trait = 'birth' AND time > {-FOREVER} THEN time END"
         if self.exact_midnights is not None:
             birth = earliest_sql(birth)
@@ -222,7 +230,9 @@ class MedsSource(FlatSource):
                 {ethnicity} AS ethnicity
             FROM {traits} LEFT JOIN (SELECT subject, min(time) AS born FROM {traits}
                 WHERE trait = 'birth' AND time > {-FOREVER} GROUP BY subject) USING (subject))"""
-        name, found = one_row_each(self.db, rows, ("birth", *_TRAITS), self.db.origin)
+        name, found = one_row_each(
+            self.db, rows, ("birth", "sex"), self.db.origin, ("race", "ethnicity")
+        )
         self.findings += tuple(found)
         return name
 
