@@ -243,3 +243,12 @@ def test_visits_that_are_written_without_ends_are_not_taken_for_one_stay(tmp_pat
     text = "cohort: {index: {at: start}}\nvariables: {days: null}"
     stays = "1,stay,2020-03-01 09:00,\n1,stay,2020-03-03 09:00,\n"
     assert columns(read(tmp_path, text, stays=stays), "stays") == [(1,), (2,)]
+
+
+def test_an_extract_with_only_outcomes_after_its_index_date_keeps_its_follow_up(tmp_path):
+    ids, days = range(1, 301), pd.date_range("2020-01-01", "2020-03-05")
+    labs = "".join(f"{i},{day:%F} 08:00,lab,1\n" for i in ids for day in days)
+    stays = "".join(f"{i}{STAYS[1:]}" for i in ids)
+    people = "".join(f"{i},1950-01-01,{'2020-03-20' * (i <= 12)}\n" for i in ids)
+    dataset = read(tmp_path, "outcome: {event: death}", people, stays, labs)
+    assert sorted(set(columns(dataset, "outcome", "follow_up")))[0] == (0, 30)

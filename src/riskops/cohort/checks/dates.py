@@ -9,9 +9,8 @@ from riskops.cohort.events.index_times import OLDEST, IndexTimes
 from riskops.cohort.events.tagged import TaggedEvents
 from riskops.cohort.events.values import Fault
 from riskops.core.findings import Finding, FindingCode, RowFinding
-from riskops.core.masking import show_count
+from riskops.core.masking import SMALLEST_COUNT, show_count
 from riskops.core.timestamps import DAY
-from riskops.sources.events import EventSource
 
 _FIX = "Correct them; in a table of your own, you can list a placeholder under `missing`."
 _WHAT = {
@@ -59,13 +58,19 @@ def impossible_births(times: IndexTimes) -> Iterator[RowFinding]:
 
 
 def within_records(
-    times: IndexTimes, source: EventSource, window: int
+    times: IndexTimes, anchors: TaggedEvents, window: int
 ) -> tuple[IndexTimes, list[Finding]]:
     """Observation that is said to outlast the whole source's records ends where they do."""
-    calendar = source.calendar
+    source, calendar = anchors.source, anchors.source.calendar
     if not calendar.end:
         return times, []
     last_day, silence = calendar.end
+    later, latest = source.db.run(
+        f"""SELECT count(DISTINCT subject), max(time) // {DAY} FROM {anchors.sql}
+        WHERE time // {DAY} > {last_day} AND time // {DAY} <= {calendar.today}"""
+    )[0]
+    if later >= SMALLEST_COUNT:  # An extract may hold nothing but outcomes after its index date.
+        last_day, silence = latest, None
     credible = calendar.today if silence is None else min(last_day + silence, calendar.today)
     origins = times["origin"] // DAY  # A discharge is on record too, though it starts nothing.
     last_day = int(origins[origins <= credible].max(initial=last_day))
@@ -78,7 +83,11 @@ def within_records(
             "Follow-up ends where the records do."
         )
         findings.append(Finding.repaired(FindingCode.RECORDS_END_EARLY, message, cut))
-    elif silence is None and end + 31 * DAY < (source.common_end or end) and not is_late.any():
+    elif (
+        calendar.end.max_silence is None
+        and end + 31 * DAY < (source.common_end or end)
+        and not is_late.any()
+    ):
         message = (
             "The records stop more than a month before `observed_until`. They are too few to "
             "tell whether that is by chance, so the date is believed."

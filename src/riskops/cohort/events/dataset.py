@@ -52,7 +52,7 @@ def events_dataset(spec: Spec, settings: Settings, trained: EventsPlan | None = 
         findings += [*anchors.findings, *check_matches(anchors.tagged, "death" in draft.outcome)]
         times = executor.index_times(anchors, by_outcome=True)
         window = micros(spec.outcome.window)
-        times, cut_short = within_records(times, source, window)
+        times, cut_short = within_records(times, anchors.tagged, window)
         findings += [*cut_short, *check_births(times)]
         events = executor.variable_events(source, times)
         told = {each.code for each in findings} & {FindingCode.OVERLAPPING_STAYS}
