@@ -33,7 +33,8 @@ def build_bento(folder):
     """As the manual says."""
     source = shutil.copytree(ROOT / "serving", folder / "serving")
     run(UV, "build", "--wheel", "--out-dir", source / "wheels", cwd=ROOT)
-    environment = os.environ | {"BENTOML_HOME": str(folder / "store")}
+    path = os.pathsep.join([str(Path(UV).parent), os.environ["PATH"]])  # BentoML calls uv too.
+    environment = os.environ | {"BENTOML_HOME": str(folder / "store"), "PATH": path}
     run(sys.executable, "-m", "bentoml", "build", cwd=source, env=environment)
     shutil.rmtree(source)
     return next((folder / "store/bentos/riskops").glob("*/bento.yaml")).parent
