@@ -232,7 +232,7 @@ def test_a_sequel_in_the_window_counts_however_early_its_start(tmp_path):
     """
     dataset = from_meds(tmp_path, lines, text)
     assert columns(dataset, "n", "m") == [(1, 0)]
-    assert any("`z` matches no event. Its codes occur, but not" in w for w in messages(dataset))
+    assert any("`z` gives no variable an event. Its codes occur" in w for w in messages(dataset))
 
 
 def test_a_test_without_a_report_is_no_negative(tmp_path):
