@@ -55,7 +55,8 @@ def replay_dockerfile(bento, image):
     script = venv / "bin/bentoml"
     script.write_text(f'#!/bin/sh\nexec "{venv}/bin/python" -m bentoml "$@"')
     script.chmod(0o755)
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {
+    not_in_an_image = ("PYTHONPATH", "UV_PYTHON", "UV_PROJECT_ENVIRONMENT")
+    environment = {n: value for n, value in os.environ.items() if n not in not_in_an_image} | {
         "BENTO_PATH": str(workdir),
         "BENTOML_HOME": str(image),
         "VIRTUAL_ENV": str(venv),
